@@ -20,7 +20,7 @@ get_filename_component(jdk_home ${javac_path}/../.. ABSOLUTE)
 include_directories(SYSTEM ${jdk_home}/include ${jdk_home}/include/linux)
 
 file(GLOB core_sources CONFIGURE_DEPENDS src/*/*.c)
-list(FILTER core_sources EXCLUDE REGEX "src/(agent|cli)/")
+list(FILTER core_sources EXCLUDE REGEX "src/(agent|cli|relay)/")
 add_library(core STATIC ${core_sources})
 target_link_libraries(core PUBLIC
   libprotobuf-nanopb.a libz.a libjansson.a libutf8proc.a libiberty.a m pthread dl)
@@ -47,5 +47,7 @@ if(cli_sources)
   include(cmake/manual.cmake)
 endif()
 
+include(cmake/relay.cmake)
 include(cmake/java.cmake)
 include(cmake/tests.cmake)
+include(cmake/fuzz.cmake)

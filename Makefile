@@ -2,13 +2,16 @@
 PREFIX ?= /usr/local
 PYTEST_FLAGS ?= --numprocesses=2
 BENCH_FLAGS ?=
+CHAOS_FLAGS ?=
+FUZZ_FLAGS ?=
+SOAK_FLAGS ?=
 
 # $(call compile,FOLDER,TARGETS,CMAKE_FLAGS)
 compile = cmake -S . -B $(1) -G Ninja --log-level=WARNING $(3) >/dev/null && \
 	cmake --build $(1) --target $(2)
 unit_tests = ctest --test-dir $(1) --output-on-failure --parallel 2
 
-.PHONY: all demo test test-all test-programs check format bench bench-api bench-attach bench-live bench-page install clean
+.PHONY: all demo test test-all test-programs check format chaos soak fuzz bench bench-api bench-attach bench-live bench-page install clean
 .NOTPARALLEL:
 
 all:
@@ -41,6 +44,17 @@ format:
 	find src tests bench examples -name '*.[ch]' -exec clang-format -i {} +
 	scripts/python -m ruff format .
 	scripts/web prettier --write --log-level warn .
+
+chaos: test-programs
+	PYTHONPATH=tests scripts/python -m chaos $(CHAOS_FLAGS)
+
+soak: test-programs
+	PYTHONPATH=tests scripts/python -m soak $(SOAK_FLAGS)
+
+fuzz:
+	@scripts/require build test fuzz
+	@$(call compile,build/fuzz,fuzzers,-DCMAKE_C_COMPILER=clang -DJTALLY_FUZZ=ON)
+	scripts/fuzz build/fuzz $(FUZZ_FLAGS)
 
 bench:
 	@scripts/require build bench

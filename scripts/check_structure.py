@@ -20,6 +20,7 @@ LAYERS = {
     "control": "base os",
     "agent": "base os profile format jvm sample collect control",
     "cli": "base os profile format control",
+    "relay": "base os profile format control",
 }
 JVM_HEADERS = {"jni.h", "jvmti.h"}
 GLIBC = re.compile(r"(libc|libm|libdl|libpthread|librt|ld-linux[\w-]*)\.so\.\d+")

@@ -31,6 +31,7 @@ enum error_mode {
 struct options {
     enum alloc_mode alloc;
     uint64_t alloc_interval_bytes; /* 0 for ALLOC_ALL */
+    uint32_t budget_millionths;    /* of the process's CPU time, for ALLOC_AUTO */
     enum live_mode live;
     struct buffer files;    /* char *: path patterns; none means the default */
     int64_t cpu_nanos;      /* 0 for off */
@@ -38,6 +39,10 @@ struct options {
     struct buffer accounts; /* char *: likewise */
     uint32_t file_mode;
     int64_t flush_nanos; /* 0 for off */
+    int64_t loop_nanos;  /* 0 for off, as in the three below */
+    uint32_t max_files;
+    uint64_t max_size_bytes;
+    int64_t max_age_nanos;
     uint64_t memory_bytes;
     uint32_t depth;
     enum stacks_mode stacks;

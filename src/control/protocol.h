@@ -51,10 +51,12 @@ enum verb {
 };
 
 /* A field whose name starts with "is" or "wants" is true when present. */
-#define FIELD_REASON "reason"             /* FAILED */
-#define FIELD_OPTIONS "options"           /* START, and the reply to STATUS */
-#define FIELD_IS_OWNED "is_owned"         /* likewise: it ends when its client leaves */
-#define FIELD_WANTS_SITES "wants_sites"   /* SNAPSHOT: only the leaf end of each stack */
+#define FIELD_REASON "reason"           /* FAILED */
+#define FIELD_OPTIONS "options"         /* START, and the reply to STATUS */
+#define FIELD_IS_OWNED "is_owned"       /* likewise: it ends when its client leaves */
+#define FIELD_WANTS_SITES "wants_sites" /* SNAPSHOT: only the leaf end of each stack */
+/* SNAPSHOT: only what happened since this client last asked so, or else since the start. */
+#define FIELD_WANTS_PERIOD "wants_period"
 #define FIELD_WANTS_GC "wants_gc"         /* SNAPSHOT: collect garbage first */
 #define FIELD_COST_NANOS "cost_nanos"     /* its reply: the CPU time that it took */
 #define FIELD_VERSION "version"           /* the reply to STATUS, as are those below */

@@ -27,6 +27,7 @@ const struct unit time_units[] = {
 };
 
 const struct unit count_units[] = {{"", 1}, {NULL, 0}};
+const struct unit percent_units[] = {{"", 10000}, {"%", 10000}, {NULL, 0}};
 
 static uint64_t saturate(__uint128_t value) {
     return value > UINT64_MAX ? UINT64_MAX : (uint64_t)value;
@@ -64,5 +65,11 @@ void quantity_print(uint64_t value, const struct unit *units, struct buffer *tex
     for (const struct unit *unit = units; unit->name; unit++)
         if (unit->factor > best->factor && value % unit->factor == 0)
             best = unit;
-    buffer_printf(text, "%" PRIu64 "%s", value / best->factor, best->name);
+    buffer_printf(text, "%" PRIu64, value / best->factor);
+    if (value % best->factor)
+        buffer_append_string(text, ".");
+    /* Only a percentage has a rest, and its factor is a power of ten. */
+    for (uint64_t rest = value % best->factor; rest; rest = rest * 10 % best->factor)
+        buffer_printf(text, "%" PRIu64, rest * 10 / best->factor);
+    buffer_append_string(text, best->name);
 }

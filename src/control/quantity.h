@@ -9,9 +9,10 @@ struct unit {
     uint64_t factor;
 };
 
-extern const struct unit size_units[];  /* in bytes */
-extern const struct unit time_units[];  /* in nanoseconds */
-extern const struct unit count_units[]; /* a bare number */
+extern const struct unit size_units[];    /* in bytes */
+extern const struct unit time_units[];    /* in nanoseconds */
+extern const struct unit count_units[];   /* a bare number */
+extern const struct unit percent_units[]; /* in millionths */
 
 /* False when the text is no number followed by one of the units, in any case. A value too large to
  * hold reads as UINT64_MAX, so that it fails the caller's range check. */

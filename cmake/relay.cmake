@@ -1,0 +1,1 @@
+# jtally-relay, the one program that speaks HTTP.
