@@ -62,14 +62,42 @@ def dependency_faults(binary: Path) -> Iterator[str]:
             yield f"{binary}: needs {library}, which is not part of glibc"
 
 
+def version_faults(binary: Path, oldest_glibc: str) -> Iterator[str]:
+    def is_too_new(version: str) -> bool:
+        minor = re.match(r"GLIBC_2\.(\d+)", version)
+        return not minor or int(minor[1]) > int(oldest_glibc.split(".")[1])
+
+    symbols = readelf("--dyn-syms", binary)
+    needed = re.findall(r"Name: (\S+) +Flags", readelf("--version-info", binary))
+    for version in sorted(set(filter(is_too_new, needed))):
+        names = ", ".join(re.findall(rf"(\w+)@{re.escape(version)} ", symbols))
+        yield (
+            f"{binary}: needs {version} for {names or 'its format'}, but must run on glibc "
+            f"{oldest_glibc}; see cmake/glibc.cmake"
+        )
+
+
+def constructor_faults(program: Path) -> Iterator[str]:
+    """Start-up code from glibc 2.34 on leaves them to libc, and an older libc never runs them."""
+    size = re.findall(r"\(INIT_ARRAYSZ\) +(\d+)", readelf("--dynamic", program))
+    if size != ["8"]:  # the compiler's own entry, which nothing here needs
+        yield f"{program}: has a constructor, which would not run on a glibc before 2.34"
+
+
 def main() -> None:
     build = Path(sys.argv[1])
     agent = build / "libjtally.so"
+    command = build / "jtally"
+    cache = (build / "CMakeCache.txt").read_text()
+    (oldest_glibc,) = re.findall(r"^JTALLY_OLDEST_GLIBC:\w+=(.*)", cache, re.M)
     faults = [
         *layering_faults(),
         *export_faults(agent),
         *dependency_faults(agent),
-        *dependency_faults(build / "jtally"),
+        *dependency_faults(command),
+        *version_faults(agent, oldest_glibc),
+        *version_faults(command, oldest_glibc),
+        *constructor_faults(command),
     ]
     sys.exit("\n".join(faults) or None)
 
