@@ -77,10 +77,8 @@ bool recording_is_running(void) {
 
 bool recording_take_snapshot(struct recording *recording, const char *end, struct profile *snapshot,
                              struct error *error) {
-    if (!collector_snapshot(recording->collector, snapshot))
-        return error_out_of_memory(error);
-    describe_recording(snapshot, &recording->origin, end);
-    return true;
+    return periods_snapshot(&recording->periods, recording->periods.base, NULL, end, snapshot,
+                            error);
 }
 
 bool recording_visit(recording_visitor *visit, void *context, struct error *error) {
@@ -172,12 +170,16 @@ static void flush_until_the_end(struct recording *recording) {
 static void write_last_files(struct recording *recording) {
     pthread_mutex_lock(&write_lock);
     current = NULL;
+    collector_finish(recording->collector);
     struct profile profile;
-    collector_finish(recording->collector, &profile);
-    describe_recording(&profile, &recording->origin, "exit");
+    struct error error;
+    bool is_taken = recording_take_snapshot(recording, "exit", &profile, &error);
     if (end_listener)
-        end_listener(&profile);
-    output_write(recording->output, &profile, complain);
+        end_listener(is_taken ? &profile : NULL);
+    if (is_taken)
+        output_write(recording->output, &profile, complain);
+    else
+        complain("there was no memory for the last files");
     profile_deinit(&profile);
     pthread_mutex_unlock(&write_lock);
 }
@@ -196,6 +198,7 @@ static void announce_end(void) {
 static void dismantle(struct recording *recording, JNIEnv *jni) {
     housekeeper_stop(&recording->housekeeper);
     samplers_stop(&recording->samplers, jni);
+    periods_deinit(&recording->periods);
     collector_destroy(recording->collector);
     threads_end_totals();
     recording_destroy(recording);
@@ -251,7 +254,8 @@ static bool start_parts(struct recording *recording, JNIEnv *jni, bool is_launch
         return error_set(error, "there is nothing to record in this JVM");
     origin_init(&recording->origin, options, &runtime.jvm, settings.contents, is_launch);
     recording->collector = collector_create(&settings, error);
-    if (!recording->collector)
+    if (!recording->collector ||
+        !periods_init(&recording->periods, recording->collector, &recording->origin, error))
         return false;
     samplers_start(&recording->samplers, options, jni);
     if (!collector_start(recording->collector, error) ||

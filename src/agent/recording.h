@@ -2,11 +2,10 @@
  * most one at a time. Ordinary threads and JVM callbacks; writing a file never calls the JVM. */
 #pragma once
 
-#include "agent/describe.h"
 #include "agent/housekeeper.h"
 #include "agent/output.h"
+#include "agent/periods.h"
 #include "agent/samplers.h"
-#include "collect/collector.h"
 
 struct recording {
     struct options options;
@@ -14,6 +13,7 @@ struct recording {
     struct samplers samplers;
     struct origin origin;
     struct collector *collector;
+    struct periods periods;
     struct housekeeper housekeeper;
 };
 
@@ -43,7 +43,8 @@ MUST_USE bool recording_visit(recording_visitor *visit, void *context, struct er
 MUST_USE bool recording_take_snapshot(struct recording *recording, const char *end,
                                       struct profile *snapshot, struct error *error);
 
-/* It is shown the last profile of each recording, before the files are written. */
+/* It is shown the last profile of each recording, before the files are written, and may do
+ * what a visitor may. The profile is NULL if there was no memory for it. */
 void recording_set_end_listener(void (*listener)(const struct profile *profile));
 
 /* Writes everything so far to one more file. */

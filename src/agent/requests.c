@@ -1,6 +1,8 @@
 #include "agent/requests.h"
 
+#include <stdio.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 
 #include "agent/live_watch.h"
 #include "agent/recording.h"
@@ -17,7 +19,16 @@ struct exchange {
     const struct message *request;
     struct message *reply;
     struct client *client;
+    bool is_answered;
 };
+
+bool request_tell(int channel, const struct message *message) {
+    struct error ignored;
+    bool is_sent = message_send(message, channel, &ignored);
+    if (!is_sent)
+        shutdown(channel, SHUT_RDWR);
+    return is_sent;
+}
 
 bool request_enclose(struct message *message, const struct profile *profile, struct error *error) {
     message->fd = memfd_create("jtally profile", MFD_CLOEXEC);
@@ -64,21 +75,88 @@ static bool reduce_to_sites(const struct profile *whole, struct profile *sites) 
     return is_ready && !profile_failed(sites);
 }
 
-static bool enclose_snapshot(struct recording *recording, void *context, struct error *error) {
-    struct exchange *exchange = context;
+/* Without `to`, until now. */
+static bool enclose_between(struct periods *periods, const struct moment *from,
+                            const struct moment *to, struct exchange *exchange,
+                            struct error *error) {
     int64_t start_nanos = clock_nanos(CLOCK_THREAD_CPUTIME_ID);
     struct profile whole = {0}, sites = {0};
     bool wants_sites = message_field(exchange->request, FIELD_WANTS_SITES, 0);
+    const char *end = exchange->reply->verb == VERB_ENDED ? "exit" : "flush";
     bool is_enclosed =
-        recording_take_snapshot(recording, "flush", &whole, error) &&
+        periods_snapshot(periods, from, to, end, &whole, error) &&
         (!wants_sites || reduce_to_sites(&whole, &sites) || error_out_of_memory(error)) &&
         request_enclose(exchange->reply, wants_sites ? &sites : &whole, error);
     profile_deinit(&whole);
     profile_deinit(&sites);
     message_add_number(exchange->reply, FIELD_COST_NANOS,
                        clock_nanos(CLOCK_THREAD_CPUTIME_ID) - start_nanos);
-    exchange->client->is_following = true;
     return is_enclosed;
+}
+
+/* It is sent before the recording can end, so that the last period starts where this one ends. */
+static bool send_period(struct periods *periods, struct reader *reader, struct exchange *exchange,
+                        struct error *error) {
+    struct moment *now = periods_mark_now(periods, error);
+    exchange->is_answered = now && enclose_between(periods, reader->from, now, exchange, error);
+    message_add(exchange->reply, FIELD_WANTS_PERIOD, reader->name);
+    if (exchange->is_answered && request_tell(exchange->client->channel, exchange->reply))
+        periods_hold(periods, &reader->from, now);
+    periods_hold(periods, &now, NULL);
+    return exchange->is_answered;
+}
+
+static bool take_snapshot(struct recording *recording, void *context, struct error *error) {
+    struct exchange *exchange = context;
+    struct client *client = exchange->client;
+    struct periods *periods = &recording->periods;
+    const char *name = message_field(exchange->request, FIELD_WANTS_PERIOD, 0);
+    client->is_following = true;
+    if (!name)
+        return enclose_between(periods, periods->base, NULL, exchange, error);
+    if (!client->periods) /* A slow write may have kept the last one in its place from leaving. */
+        periods_forget_user(periods, client);
+    struct reader *reader = periods_find_reader(periods, name, client, error);
+    if (!reader)
+        return false;
+    client->periods = periods;
+    snprintf(client->reader_name, sizeof client->reader_name, "%s", name);
+    return send_period(periods, reader, exchange, error);
+}
+
+static bool send_last_period(struct client *client, struct error *error) {
+    struct message request = message_create(VERB_SNAPSHOT);
+    struct message ended = message_create(VERB_ENDED);
+    struct reader *reader =
+        periods_find_reader(client->periods, client->reader_name, client, error);
+    bool is_made =
+        reader && send_period(client->periods, reader,
+                              &(struct exchange){&request, &ended, client, false}, error);
+    message_deinit(&ended);
+    client->periods = NULL;
+    return is_made;
+}
+
+void request_tell_end(struct client *client, const struct profile *profile, struct message *ended) {
+    struct error ignored;
+    bool is_made = client->periods
+                       ? send_last_period(client, &ignored)
+                       : profile && (ended->fd >= 0 || request_enclose(ended, profile, &ignored)) &&
+                             request_tell(client->channel, ended);
+    if (!is_made)
+        shutdown(client->channel, SHUT_RDWR);
+}
+
+static bool forget(struct recording *recording, void *client, struct error *error) {
+    (void)error;
+    periods_forget_user(&recording->periods, client);
+    return true;
+}
+
+void request_forget(struct client *client) {
+    struct error ignored;
+    if (client->periods)
+        (void)!recording_visit(forget, client, &ignored);
 }
 
 static bool describe(struct recording *recording, void *context, struct error *error) {
@@ -163,7 +241,7 @@ static bool obey(struct exchange *exchange, struct error *error) {
         return start(exchange, error);
     case VERB_SNAPSHOT:
         return (!message_field(exchange->request, FIELD_WANTS_GC, 0) || collect_garbage(error)) &&
-               recording_visit(enclose_snapshot, exchange, error);
+               recording_visit(take_snapshot, exchange, error);
     case VERB_STOP:
         if (!recording_visit(follow, exchange, error))
             return false;
@@ -174,18 +252,31 @@ static bool obey(struct exchange *exchange, struct error *error) {
     }
 }
 
+static void answer(struct exchange *exchange) {
+    struct message *reply = exchange->reply;
+    struct error error = {"a recording began or ended meanwhile: try again"};
+    message_add(reply, FIELD_VERSION, JTALLY_VERSION);
+    message_add_number(reply, FIELD_MEMORY_BYTES, (int64_t)memory_held_bytes());
+    bool is_start = exchange->request->verb == VERB_START;
+    if (is_start != recording_is_running() && obey(exchange, &error))
+        return;
+    if (is_start == recording_is_running())
+        reply->verb = is_start ? VERB_BUSY : VERB_IDLE;
+    else
+        message_fail(reply, error.message);
+}
+
 struct message request_answer(const struct message *request, struct client *client) {
     struct message reply = message_create(VERB_DONE);
-    struct error error = {"a recording began or ended meanwhile: try again"};
-    message_add(&reply, FIELD_VERSION, JTALLY_VERSION);
-    message_add_number(&reply, FIELD_MEMORY_BYTES, (int64_t)memory_held_bytes());
-    bool is_start = request->verb == VERB_START;
-    if (is_start != recording_is_running() &&
-        obey(&(struct exchange){request, &reply, client}, &error))
-        return reply;
-    if (is_start == recording_is_running())
-        reply.verb = is_start ? VERB_BUSY : VERB_IDLE;
-    else
-        message_fail(&reply, error.message);
+    answer(&(struct exchange){request, &reply, client, false});
     return reply;
+}
+
+void request_serve(const struct message *request, struct client *client) {
+    struct message reply = message_create(VERB_DONE);
+    struct exchange exchange = {request, &reply, client, false};
+    answer(&exchange);
+    if (!exchange.is_answered)
+        request_tell(client->channel, &reply);
+    message_deinit(&reply);
 }

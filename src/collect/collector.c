@@ -193,27 +193,57 @@ void collector_destroy(struct collector *collector) {
     memory_free(collector);
 }
 
-bool collector_snapshot(struct collector *collector, struct profile *snapshot) {
+struct mark *collector_mark_start(struct collector *collector) {
     pthread_mutex_lock(&collector->lock);
-    drain(collector);
+    struct mark *mark = marks_add(&collector->tally.marks, NULL);
+    pthread_mutex_unlock(&collector->lock);
+    return mark;
+}
+
+struct mark *collector_mark_now(struct collector *collector, struct profile *counts) {
+    struct totals *running = collector_hold(collector);
+    if (running)
+        totals_add_running(running, true);
+    struct mark *mark = tally_mark(&collector->tally);
+    totals_describe(&collector->tally.totals, counts);
+    collector_let_go(collector);
+    return mark;
+}
+
+void collector_unmark(struct collector *collector, struct mark *mark) {
+    pthread_mutex_lock(&collector->lock);
+    marks_remove(&collector->tally.marks, mark);
+    pthread_mutex_unlock(&collector->lock);
+}
+
+void collector_forget_before(struct collector *collector, struct mark *mark) {
+    pthread_mutex_lock(&collector->lock);
+    tally_forget_before(&collector->tally, mark);
+    pthread_mutex_unlock(&collector->lock);
+}
+
+bool collector_snapshot(struct collector *collector, const struct mark *from, const struct mark *to,
+                        struct profile *snapshot) {
+    bool is_running = collector_hold(collector) != NULL;
     struct totals copy = collector->tally.totals;
     bool is_whole = profile_copy(&collector->tally.totals.profile, &copy.profile);
     if (is_whole) {
-        totals_complete(&copy);
+        marks_subtract(from, to, &copy.profile);
+        if (is_running && !to)
+            totals_add_running(&copy, false);
+        totals_add_accounts(&copy, from, to);
+        totals_describe(&copy, &copy.profile);
         live_complete(&collector->tally.live, &copy.profile);
     }
     *snapshot = copy.profile;
-    pthread_mutex_unlock(&collector->lock);
+    collector_let_go(collector);
     return is_whole;
 }
 
-void collector_finish(struct collector *collector, struct profile *snapshot) {
+void collector_finish(struct collector *collector) {
     pthread_mutex_lock(&collector->lock);
     stop(collector);
     drain(collector);
-    totals_complete(&collector->tally.totals);
-    live_complete(&collector->tally.live, &collector->tally.totals.profile);
-    *snapshot = collector->tally.totals.profile;
-    collector->tally.totals.profile = (struct profile){0};
+    totals_add_running(&collector->tally.totals, true);
     pthread_mutex_unlock(&collector->lock);
 }

@@ -33,7 +33,16 @@ struct live *collector_live(struct collector *collector);
 /* After this the live table has every reference that there will be. */
 void collector_stop_following(struct collector *collector);
 
-/* Everything so far, with its counts as facts. The caller owns the profile, and deinit is due
- * whatever these return. After the second, which saves a copy, only destroying is left. */
-MUST_USE bool collector_snapshot(struct collector *collector, struct profile *snapshot);
-void collector_finish(struct collector *collector, struct profile *snapshot);
+/* Each returns NULL when there is no memory. The second also sets the counts so far as facts. */
+MUST_USE struct mark *collector_mark_start(struct collector *collector);
+MUST_USE struct mark *collector_mark_now(struct collector *collector, struct profile *counts);
+void collector_unmark(struct collector *collector, struct mark *mark);
+/* Frees what is older than the mark, unless an earlier one needs it. The start is then gone. */
+void collector_forget_before(struct collector *collector, struct mark *mark);
+
+/* What was gained between the marks, or without `to` until now. The live heap and the facts are
+ * those of now. The caller owns the profile, and deinit is due whatever it returns. */
+MUST_USE bool collector_snapshot(struct collector *collector, const struct mark *from,
+                                 const struct mark *to, struct profile *snapshot);
+/* Stops sampling and takes the last counters, so that every snapshot after it has the same end. */
+void collector_finish(struct collector *collector);

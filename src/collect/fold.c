@@ -13,6 +13,8 @@ static const char *const weight_columns[] = {COLUMN_ALLOC_SPACE, COLUMN_EXACT_AL
 #define WEIGHTS ARRAY_LENGTH(weight_columns)
 
 #define MAX_LABELS 32
+/* Of a sample that is still needed, whatever it weighs. */
+#define LEAST_SCORE 1e-30F
 
 /* The first attempt keeps one of each for this many bytes of its target. */
 #define BYTES_PER_NODE 96
@@ -30,6 +32,8 @@ struct ranking {
 
 struct fold {
     const struct profile *source;
+    const struct marks *marks;
+    float *sample_scores;  /* 0 for one that can go */
     struct ranking stacks; /* with all that they call */
     struct ranking tails;  /* locations, as part of a sample's tail */
     struct ranking labels; /* strings, as a key or a value */
@@ -71,10 +75,17 @@ static bool is_kept(const struct ranking *ranking, uint32_t id) {
     return id == 0 || ranking->scores[id] >= ranking->threshold;
 }
 
-static void read_weights(const struct profile *profile, const int *columns, uint32_t sample,
-                         float *weights) {
+static void read_weights(const struct profile *profile, const struct marks *marks,
+                         const int *columns, uint32_t sample, float *weights) {
     for (size_t i = 0; i < WEIGHTS; i++)
-        weights[i] = columns[i] < 0 ? 0 : (float)profile_values(profile, sample)[columns[i]];
+        weights[i] = columns[i] < 0 ? 0 : (float)marks_reach(marks, profile, sample, columns[i]);
+}
+
+static bool has_value(const struct fold *fold, uint32_t sample) {
+    for (uint32_t column = 0; column < fold->source->column_count; column++)
+        if (marks_reach(fold->marks, fold->source, sample, column))
+            return true;
+    return false;
 }
 
 static void find_weight_columns(const struct profile *profile, int *columns) {
@@ -83,9 +94,9 @@ static void find_weight_columns(const struct profile *profile, int *columns) {
 }
 
 /* Each weight twice: over the whole run, and since the last fold. */
-static void read_both_weights(const struct folder *folder, const struct profile *profile,
+static void read_both_weights(const struct folder *folder, const struct fold *fold,
                               const int *columns, uint32_t sample, float *weights) {
-    read_weights(profile, columns, sample, weights);
+    read_weights(fold->source, fold->marks, columns, sample, weights);
     bool is_old = sample < BUFFER_COUNT(&folder->earlier, float) / WEIGHTS;
     for (size_t i = 0; i < WEIGHTS; i++) {
         float earlier = is_old ? BUFFER_ITEMS(&folder->earlier, float)[sample * WEIGHTS + i] : 0;
@@ -120,26 +131,28 @@ static void score_pools(struct fold *fold) {
 
 /* An allocation's site is the frame under its class; that of CPU time is its leaf. */
 static size_t tail_length(const struct fold *fold, uint32_t sample) {
-    return fold->cpu_column >= 0 && profile_values(fold->source, sample)[fold->cpu_column] ? 1 : 2;
+    return fold->cpu_column >= 0 && marks_reach(fold->marks, fold->source, sample, fold->cpu_column)
+               ? 1
+               : 2;
 }
 
-static void score_samples(struct fold *fold, const struct folder *folder,
-                          const float *live_scores) {
+static void score_samples(struct fold *fold, const struct folder *folder) {
     const struct profile *source = fold->source;
     int columns[WEIGHTS];
     find_weight_columns(source, columns);
     float weights[2 * WEIGHTS];
     double totals[2 * WEIGHTS] = {0};
     for (uint32_t id = 0; id < profile_sample_count(source); id++) {
-        read_both_weights(folder, source, columns, id, weights);
+        read_both_weights(folder, fold, columns, id, weights);
         for (size_t i = 0; i < ARRAY_LENGTH(weights); i++)
             totals[i] += weights[i];
     }
     for (uint32_t id = 0; id < profile_sample_count(source); id++) {
-        read_both_weights(folder, source, columns, id, weights);
-        float score = live_scores[id];
+        read_both_weights(folder, fold, columns, id, weights);
+        float score = fold->sample_scores[id] + (has_value(fold, id) ? LEAST_SCORE : 0);
         for (size_t i = 0; i < ARRAY_LENGTH(weights); i++)
             score += weights[i] > 0 ? (float)(weights[i] / totals[i]) : 0;
+        fold->sample_scores[id] = score;
         const struct profile_sample *sample = profile_sample(source, id);
         const struct profile_stack *leaf = profile_stack(source, sample->stack);
         fold->stacks.scores[sample->stack] += score;
@@ -153,27 +166,25 @@ static void score_samples(struct fold *fold, const struct folder *folder,
 }
 
 static bool fold_init(struct fold *fold, const struct folder *folder, const struct profile *source,
-                      const struct live *live) {
+                      const struct live *live, const struct marks *marks) {
     uint32_t string_count = interner_count(&source->strings);
     *fold = (struct fold){
         .source = source,
+        .marks = marks,
+        .sample_scores = memory_allocate(profile_sample_count(source) * sizeof(float)),
         .pool_of_string = memory_allocate(string_count * sizeof(uint32_t)),
         .new_stacks = memory_allocate(profile_stack_count(source) * sizeof(uint32_t)),
         .new_samples = memory_allocate(profile_sample_count(source) * sizeof(uint32_t)),
         .cpu_column = profile_find_column(source, COLUMN_CPU),
         .thread_key = interner_find(&source->strings, LABEL_THREAD, strlen(LABEL_THREAD)),
     };
-    if (!fold->pool_of_string || !fold->new_stacks || !fold->new_samples ||
+    if (!fold->sample_scores || !fold->pool_of_string || !fold->new_stacks || !fold->new_samples ||
         !ranking_init(&fold->stacks, profile_stack_count(source)) ||
         !ranking_init(&fold->tails, interner_count(&source->locations)) ||
         !ranking_init(&fold->labels, string_count) || !ranking_init(&fold->pools, string_count))
         return false;
-    float *live_scores = memory_allocate(profile_sample_count(source) * sizeof *live_scores);
-    if (!live_scores)
-        return false;
-    live_score_samples(live, live_scores);
-    score_samples(fold, folder, live_scores);
-    memory_free(live_scores);
+    live_score_samples(live, LEAST_SCORE, fold->sample_scores);
+    score_samples(fold, folder);
     score_pools(fold);
     return true;
 }
@@ -181,7 +192,7 @@ static bool fold_init(struct fold *fold, const struct folder *folder, const stru
 static void fold_deinit(struct fold *fold) {
     void *blocks[] = {fold->stacks.scores, fold->tails.scores,   fold->labels.scores,
                       fold->pools.scores,  fold->pool_of_string, fold->new_stacks,
-                      fold->new_samples};
+                      fold->new_samples,   fold->sample_scores};
     for (size_t i = 0; i < ARRAY_LENGTH(blocks); i++)
         memory_free(blocks[i]);
     interner_deinit(&fold->pool_names);
@@ -258,8 +269,12 @@ static bool rebuild(const struct fold *fold, struct copier *copier, size_t limit
         if (id % 1024 == 0 && profile_held_bytes(target) > limit_bytes)
             return false;
     }
+    size_t mark_count = marks_count_filled(fold->marks);
     for (uint32_t id = 0; id < profile_sample_count(source); id++) {
-        if (profile_failed(target) || profile_held_bytes(target) > limit_bytes)
+        if (fold->sample_scores[id] == 0)
+            continue;
+        if (profile_failed(target) ||
+            profile_held_bytes(target) + mark_count * target->values.size > limit_bytes)
             return false;
         const struct profile_sample *sample = profile_sample(source, id);
         uint32_t stack = fold_stack(fold, copier, id, folded);
@@ -287,35 +302,41 @@ static bool try_fold(struct fold *fold, size_t caller_bytes, size_t rest_bytes, 
     return fits;
 }
 
-static void remember_weights(struct folder *folder, const struct profile *profile) {
+static void remember_weights(struct folder *folder, const struct profile *profile,
+                             const struct marks *marks) {
     int columns[WEIGHTS];
     find_weight_columns(profile, columns);
     buffer_deinit(&folder->earlier);
     uint32_t count = profile_sample_count(profile);
     float *weights = buffer_extend(&folder->earlier, count * WEIGHTS * sizeof *weights);
     for (uint32_t id = 0; weights && id < count; id++)
-        read_weights(profile, columns, id, weights + id * WEIGHTS);
+        read_weights(profile, marks, columns, id, weights + id * WEIGHTS);
 }
 
 bool folder_shrink(struct folder *folder, struct profile *profile, struct live *live,
-                   size_t target_bytes) {
+                   struct marks *marks, size_t target_bytes) {
     struct fold fold;
     struct profile folded;
     bool fits = false;
-    if (fold_init(&fold, folder, profile, live)) {
+    bool is_scored = fold_init(&fold, folder, profile, live, marks);
+    if (is_scored && target_bytes == FOLD_NOTHING) {
+        fits = try_fold(&fold, SIZE_MAX, SIZE_MAX, SIZE_MAX, &folded);
+    } else if (is_scored) {
         for (int halvings = 0; !fits && halvings < CALLER_HALVINGS; halvings++)
             fits = try_fold(&fold, target_bytes >> halvings, target_bytes, target_bytes, &folded);
         for (size_t bytes = target_bytes; !fits && bytes > 0; bytes = bytes * 2 / 3)
             fits = try_fold(&fold, bytes >> CALLER_HALVINGS, bytes, target_bytes, &folded);
     }
-    if (fits)
+    if (fits) {
         live_renumber_samples(live, fold.new_samples);
+        marks_renumber_samples(marks, fold.new_samples, &folded);
+    }
     fold_deinit(&fold);
     if (!fits)
         return false;
     profile_deinit(profile);
     *profile = folded;
-    remember_weights(folder, profile);
+    remember_weights(folder, profile, marks);
     return true;
 }
 

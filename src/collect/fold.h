@@ -10,6 +10,8 @@
 
 #include "collect/live.h"
 
+#define FOLD_NOTHING SIZE_MAX
+
 struct folder {
     /* The weights of each sample just after the last fold. */
     struct buffer earlier;
@@ -17,7 +19,8 @@ struct folder {
 
 void folder_deinit(struct folder *folder);
 
-/* Replaces the profile, and so all its ids, by one that holds about `target_bytes` at most. What is
- * live in it weighs too, and gets the new ids. Changes nothing when there is no memory for that. */
+/* Replaces the profile, and so all its ids, by one that holds about `target_bytes` at most, its
+ * marks included. What is live in it weighs too, and gets the new ids. Changes nothing when there
+ * is no memory for that. With FOLD_NOTHING it only drops what no period and no object needs. */
 bool folder_shrink(struct folder *folder, struct profile *profile, struct live *live,
-                   size_t target_bytes);
+                   struct marks *marks, size_t target_bytes);

@@ -90,10 +90,12 @@ bool live_thin(struct live *live, uint32_t count_before_check) {
     return true;
 }
 
-void live_score_samples(const struct live *live, float *scores) {
-    for (uint32_t i = 0; i < live->count; i++)
-        if (live->objects[i].is_kept)
-            scores[live->objects[i].sample] += (float)(live->objects[i].bytes / live->kept_bytes);
+void live_score_samples(const struct live *live, float least_score, float *scores) {
+    for (uint32_t i = 0; i < live->count; i++) {
+        const struct live_object *object = &live->objects[i];
+        scores[object->sample] +=
+            least_score + (object->is_kept ? (float)(object->bytes / live->kept_bytes) : 0);
+    }
     const struct live_peak_part *parts = live->peak.data;
     for (size_t i = 0; i < BUFFER_COUNT(&live->peak, *parts); i++)
         scores[parts[i].sample] += (float)(parts[i].bytes / live->peak_bytes);

@@ -82,8 +82,9 @@ void live_judge(struct live *live, struct totals *totals, const struct live_chec
 bool live_thin(struct live *live, uint32_t count_before_check);
 void live_sweep(struct live *live);
 
-/* For folding: adds to each sample its share of what is in use and of the peak. */
-void live_score_samples(const struct live *live, float *scores);
+/* For folding: adds to each sample its share of what is in use and of the peak, and `least_score`
+ * for each object that is followed. */
+void live_score_samples(const struct live *live, float least_score, float *scores);
 void live_renumber_samples(struct live *live, const uint32_t *new_samples);
 
 /* Adds the columns in use and at the peak, and the facts. Do this to a copy, or at the very end. */

@@ -25,27 +25,33 @@ bool tally_init(struct tally *tally, struct totals_contents contents, uint32_t d
 void tally_deinit(struct tally *tally) {
     profile_deinit(&tally->totals.profile);
     live_deinit(&tally->live);
+    marks_deinit(&tally->marks);
     locator_deinit(&tally->locator);
     folder_deinit(&tally->folder);
     memory_free(tally->lanes[0].steps);
 }
 
-/* A ring of small records can add a great many frames, so this is checked after each record. */
-static void fold_if_full(struct tally *tally) {
-    struct totals *totals = &tally->totals;
-    if (LIKELY(profile_held_bytes(&totals->profile) <= tally->profile_bytes))
-        return;
-    if (!folder_shrink(&tally->folder, &totals->profile, &tally->live, tally->profile_bytes / 2)) {
-        /* The system has no memory left, and trying again for every record would not make any. */
-        tally->profile_bytes += tally->profile_bytes / 8;
-        return;
-    }
-    totals->counts.folds++;
+static bool shrink(struct tally *tally, size_t target_bytes) {
+    if (!folder_shrink(&tally->folder, &tally->totals.profile, &tally->live, &tally->marks,
+                       target_bytes))
+        return false;
     tally->locator.epoch++;
     for (uint32_t i = 0; i < lanes.count; i++) {
         tally->lanes[i].placed_count = 0;
         memset(tally->lanes[i].labels, 0, sizeof tally->lanes[i].labels);
     }
+    return true;
+}
+
+/* A ring of small records can add a great many frames, so this is checked after each record. */
+static void fold_if_full(struct tally *tally, size_t wanted_bytes) {
+    size_t held_bytes = profile_held_bytes(&tally->totals.profile) + tally->marks.held_bytes;
+    if (LIKELY(held_bytes + wanted_bytes <= tally->profile_bytes))
+        return;
+    if (shrink(tally, tally->profile_bytes / 2))
+        tally->totals.counts.folds++;
+    else /* The system has no memory left, and trying again for every record would not make any. */
+        tally->profile_bytes += tally->profile_bytes / 8;
 }
 
 static uint32_t add_labels(struct profile *profile, const struct tally_lane *lane,
@@ -202,7 +208,7 @@ static void take_record(void *context, const void *bytes) {
     else
         take_cpu(tally, lane, record, stack);
     if (profile_sample_count(&tally->totals.profile) != sample_count)
-        fold_if_full(tally);
+        fold_if_full(tally, 0);
 
     struct totals_counts *counts = &tally->totals.counts;
     if (UNLIKELY(record->flags)) {
@@ -216,5 +222,20 @@ void tally_drain(struct tally *tally) {
     for (uint32_t i = 0; i < lanes.count; i++)
         ring_drain(&lanes.all[i].ring, take_record, &(struct drain){tally, &tally->lanes[i]});
     totals_reap_threads(&tally->totals);
-    fold_if_full(tally);
+    fold_if_full(tally, 0);
+}
+
+struct mark *tally_mark(struct tally *tally) {
+    fold_if_full(tally, tally->totals.profile.values.size);
+    struct mark *mark = marks_add(&tally->marks, &tally->totals.profile);
+    if (!mark || totals_mark_accounts(&tally->totals, &tally->marks))
+        return mark;
+    marks_remove(&tally->marks, mark);
+    return NULL;
+}
+
+void tally_forget_before(struct tally *tally, struct mark *mark) {
+    marks_rebase(&tally->marks, mark, &tally->totals.profile);
+    shrink(tally, FOLD_NOTHING);
+    fold_if_full(tally, 0);
 }

@@ -29,9 +29,10 @@ struct tally_lane {
 struct tally {
     struct totals totals;
     struct live live;
+    struct marks marks;
     struct locator locator;
     struct folder folder;
-    size_t profile_bytes; /* past which it is folded */
+    size_t profile_bytes; /* past which it is folded, its marks included */
     uint32_t depth;
     uint64_t random;
     struct {
@@ -50,3 +51,8 @@ void tally_deinit(struct tally *tally);
 /* Takes all that the rings hold, and the totals of ended threads. The profile may be folded, which
  * changes its ids. */
 void tally_drain(struct tally *tally);
+
+/* Makes room, and marks the values and the accounts. NULL when there is no memory. */
+MUST_USE struct mark *tally_mark(struct tally *tally);
+/* Drops the stacks that have gained nothing since this mark, unless an earlier one needs them. */
+void tally_forget_before(struct tally *tally, struct mark *mark);

@@ -136,59 +136,106 @@ static void add_unsampled_cpu(struct totals *totals) {
         totals_add_cpu(totals, FRAME_UNSAMPLED, NULL, home, home,
                        home == ACTIVITY_JAVA ? left_nanos : MIN(own_nanos, left_nanos));
     }
-    profile_set_fact(&totals->profile, FACT_PROCESS_CPU_NANOS, "%" PRId64, process_nanos);
-    if (clocks_failure_count())
-        profile_add_note(&totals->profile,
+    totals->process_nanos = process_nanos;
+}
+
+void totals_add_running(struct totals *totals, bool takes) {
+    if (totals->contents.cpu) {
+        clocks_visit(takes, add_thread, totals);
+        add_unsampled_cpu(totals);
+    } else {
+        threads_visit(takes, add_thread, totals);
+    }
+}
+
+void totals_describe(const struct totals *totals, struct profile *profile) {
+    const struct totals_counts *counts = &totals->counts;
+    bool has_cpu = totals->contents.cpu;
+    if (has_cpu)
+        profile_set_fact(profile, FACT_PROCESS_CPU_NANOS, "%" PRId64, totals->process_nanos);
+    const struct {
+        const char *key;
+        uint64_t value;
+    } facts[] = {
+        {FACT_ALLOC_EVENTS, counts->alloc_events},
+        {FACT_LOST_SAMPLES, counts->lost_samples + (has_cpu ? cpu_lost_sample_count() : 0)},
+        {FACT_FALLBACKS, counts->fallbacks},
+        {FACT_VERIFIED, counts->verified},
+        {FACT_DIFFERENCES, counts->differences},
+        {FACT_FOLDS, counts->folds},
+    };
+    for (size_t i = 0; i < ARRAY_LENGTH(facts); i++)
+        profile_set_fact(profile, facts[i].key, "%" PRIu64, facts[i].value);
+
+    uint64_t uncounted = scopes_uncounted() - totals->uncounted_scopes_at_start;
+    if (uncounted)
+        profile_add_note(profile,
+                         "%" PRIu64 " scopes counted nothing: too many were open, or too deep; "
+                         "close every scope, or raise memory=",
+                         uncounted);
+    if (has_cpu && clocks_failure_count())
+        profile_add_note(profile,
                          "%" PRIu64 " threads got no CPU timer, so their time is unsampled; "
                          "raise ulimit -i",
                          clocks_failure_count());
+    if (profile_failed(&totals->profile))
+        profile_add_note(profile, "the system ran out of memory, so some stacks are wrong");
 }
 
+static struct account_totals marked_account(const struct mark *mark, size_t index) {
+    return mark && index < BUFFER_COUNT(&mark->accounts, struct account_totals)
+               ? BUFFER_ITEMS(&mark->accounts, struct account_totals)[index]
+               : (struct account_totals){0};
+}
+
+/* Open scopes are read while they run, so an account can seem to fall a little. */
+static struct account_totals at_least(struct account_totals now, struct account_totals earlier) {
+    return (struct account_totals){MAX(now.bytes, earlier.bytes),
+                                   MAX(now.cpu_nanos, earlier.cpu_nanos),
+                                   MAX(now.scopes, earlier.scopes)};
+}
+
+static void mark_account(void *context, const char *key, const char *value,
+                         struct account_totals now) {
+    (void)key, (void)value;
+    struct mark *mark = context;
+    now = at_least(now, marked_account(mark->next, BUFFER_COUNT(&mark->accounts, now)));
+    buffer_append(&mark->accounts, &now, sizeof now);
+}
+
+bool totals_mark_accounts(const struct totals *totals, struct marks *marks) {
+    struct mark *mark = marks->newest;
+    if (totals->contents.accounts)
+        scopes_visit_accounts(mark_account, mark);
+    return !mark->accounts.failed &&
+           (!mark->next || mark->accounts.size >= mark->next->accounts.size);
+}
+
+struct account_period {
+    struct totals *totals;
+    const struct mark *from, *to;
+    size_t index;
+};
+
 static void add_account(void *context, const char *key, const char *value,
-                        struct account_totals account) {
-    struct totals *totals = context;
+                        struct account_totals now) {
+    struct account_period *period = context;
+    struct account_totals from = marked_account(period->from, period->index);
+    struct account_totals to =
+        at_least(period->to ? marked_account(period->to, period->index) : now, from);
+    period->index++;
+    struct totals *totals = period->totals;
     struct profile *profile = &totals->profile;
     struct profile_label label = profile_make_label(profile, key, value);
     uint32_t labels = profile_add_labels(profile, &label, 1);
     int64_t *values = profile_values(
         profile, profile_add_sample(profile, totals_add_mark(totals, FRAME_ACCOUNT_TOTAL), labels));
-    values[totals->columns[TOTAL_ACCOUNT_ALLOC_SPACE]] += account.bytes;
-    values[totals->columns[TOTAL_ACCOUNT_CPU]] += account.cpu_nanos;
-    values[totals->columns[TOTAL_ACCOUNT_SCOPES]] += account.scopes;
+    values[totals->columns[TOTAL_ACCOUNT_ALLOC_SPACE]] += to.bytes - from.bytes;
+    values[totals->columns[TOTAL_ACCOUNT_CPU]] += to.cpu_nanos - from.cpu_nanos;
+    values[totals->columns[TOTAL_ACCOUNT_SCOPES]] += to.scopes - from.scopes;
 }
 
-static void add_scopes(struct totals *totals) {
+void totals_add_accounts(struct totals *totals, const struct mark *from, const struct mark *to) {
     if (totals->contents.accounts)
-        scopes_visit_accounts(add_account, totals);
-    uint64_t uncounted = scopes_uncounted() - totals->uncounted_scopes_at_start;
-    if (uncounted)
-        profile_add_note(&totals->profile,
-                         "%" PRIu64 " scopes counted nothing: too many were open, or too deep; "
-                         "close every scope, or raise memory=",
-                         uncounted);
-}
-
-void totals_complete(struct totals *totals) {
-    struct totals_counts *counts = &totals->counts;
-    add_scopes(totals);
-    if (totals->contents.cpu) {
-        clocks_visit(add_thread, totals);
-        add_unsampled_cpu(totals);
-        counts->lost_samples += cpu_lost_sample_count();
-    } else {
-        threads_visit(add_thread, totals);
-    }
-    const struct {
-        const char *key;
-        uint64_t value;
-    } facts[] = {
-        {FACT_ALLOC_EVENTS, counts->alloc_events}, {FACT_LOST_SAMPLES, counts->lost_samples},
-        {FACT_FALLBACKS, counts->fallbacks},       {FACT_VERIFIED, counts->verified},
-        {FACT_DIFFERENCES, counts->differences},   {FACT_FOLDS, counts->folds},
-    };
-    for (size_t i = 0; i < ARRAY_LENGTH(facts); i++)
-        profile_set_fact(&totals->profile, facts[i].key, "%" PRIu64, facts[i].value);
-    if (profile_failed(&totals->profile))
-        profile_add_note(&totals->profile,
-                         "the system ran out of memory, so some stacks are wrong");
+        scopes_visit_accounts(add_account, &(struct account_period){totals, from, to, 0});
 }

@@ -3,6 +3,7 @@
  * profile. */
 #pragma once
 
+#include "collect/marks.h"
 #include "jvm/activity.h"
 #include "profile/history.h"
 #include "sample/threads.h"
@@ -41,6 +42,7 @@ struct totals {
     int columns[TOTAL_COLUMNS]; /* -1 when not recorded */
     struct totals_counts counts;
     int64_t process_nanos_at_start;
+    int64_t process_nanos; /* when the running threads were last added */
     uint64_t uncounted_scopes_at_start;
     /* By the home of the thread. */
     int64_t sampled_nanos[ACTIVITY_COUNT], exact_nanos[ACTIVITY_COUNT];
@@ -66,5 +68,14 @@ void totals_poll_threads(struct totals *totals);
 /* Sets the counts of allocation and CPU time so far. */
 void totals_fill_point(const struct totals *totals, struct timeline_point *point);
 
-/* Adds the threads that are left, and the facts. Do this to a copy, or at the very end. */
-void totals_complete(struct totals *totals);
+/* Adds the counters of the running threads, and the CPU time that no sample saw. With `takes` they
+ * count from here on, so they will not be added twice; without, do it to a copy. */
+void totals_add_running(struct totals *totals, bool takes);
+/* Sets the counts so far as facts of any profile. */
+void totals_describe(const struct totals *totals, struct profile *profile);
+
+/* Accounts stay out of the call tree, so that they are never folded. The newest mark gets theirs
+ * here; false when there is no memory. */
+MUST_USE bool totals_mark_accounts(const struct totals *totals, struct marks *marks);
+/* Adds what they gained between the marks to a copy. Without `to`, until now. */
+void totals_add_accounts(struct totals *totals, const struct mark *from, const struct mark *to);

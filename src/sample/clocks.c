@@ -250,14 +250,16 @@ void clocks_begin_totals(bool is_from_now) {
     pthread_mutex_unlock(&lock);
 }
 
-void clocks_visit(thread_visitor *visit, void *context) {
+void clocks_visit(bool takes, thread_visitor *visit, void *context) {
     discover_new_threads();
     pthread_mutex_lock(&lock);
-    threads_visit(visit, context);
+    threads_visit(takes, visit, context);
     for (size_t i = 0; i < BUCKETS; i++) {
         for (struct thread_clock *clock = buckets[i]; clock; clock = clock->next_in_bucket) {
             read_clock(clock);
             visit_clock(clock, visit, context);
+            if (takes)
+                clock->accounted_nanos = clock->seen_nanos;
         }
     }
     pthread_mutex_unlock(&lock);

@@ -54,7 +54,7 @@ void clocks_on_thread_end(struct thread_record *self);
 /* Finds new threads, and visits the totals of unannounced ones that have ended. */
 void clocks_poll(thread_visitor *visit, void *context);
 /* Visits every record that has not been reaped, and all CPU time that is in none, as of one moment.
- */
-void clocks_visit(thread_visitor *visit, void *context);
+ * With `takes`, totals then count from here. */
+void clocks_visit(bool takes, thread_visitor *visit, void *context);
 /* How many threads could get no timer. */
 uint64_t clocks_failure_count(void);

@@ -306,7 +306,8 @@ void threads_end_totals(void) {
     threads_reap(ignore_totals, NULL);
 }
 
-static void visit_record(const struct thread_record *record, thread_visitor *visit, void *context) {
+static void visit_record(struct thread_record *record, bool takes, thread_visitor *visit,
+                         void *context) {
     uint64_t bytes = record->vm_thread ? vm_thread_allocated_bytes_of_other(record->vm_thread)
                                        : record->bytes_at_end;
     struct thread_totals totals = {
@@ -319,6 +320,11 @@ static void visit_record(const struct thread_record *record, thread_visitor *vis
     totals.counts[THREAD_UNATTRIBUTED_BYTES] +=
         (int64_t)thread_bytes_since(record->resume_bytes, bytes);
     visit(context, &totals);
+    if (!takes)
+        return;
+    record->bytes_at_start += MAX(totals.allocated_bytes, 0);
+    for (int kind = 0; kind < THREAD_COUNT_KINDS; kind++)
+        record->counts_at_start[kind] += MAX(totals.counts[kind], 0);
 }
 
 void threads_reap(thread_visitor *visit, void *context) {
@@ -328,17 +334,17 @@ void threads_reap(thread_visitor *visit, void *context) {
     pthread_mutex_unlock(&list_lock);
     while (record) {
         struct thread_record *next = record->next;
-        visit_record(record, visit, context);
+        visit_record(record, false, visit, context);
         memory_free(record);
         record = next;
     }
 }
 
-void threads_visit(thread_visitor *visit, void *context) {
+void threads_visit(bool takes, thread_visitor *visit, void *context) {
     pthread_mutex_lock(&list_lock);
-    for (const struct thread_record *record = running; record; record = record->next)
-        visit_record(record, visit, context);
-    for (const struct thread_record *record = ended; record; record = record->next)
-        visit_record(record, visit, context);
+    for (struct thread_record *record = running; record; record = record->next)
+        visit_record(record, takes, visit, context);
+    for (struct thread_record *record = ended; record; record = record->next)
+        visit_record(record, takes, visit, context);
     pthread_mutex_unlock(&list_lock);
 }

@@ -137,5 +137,5 @@ typedef void thread_visitor(void *context, const struct thread_totals *totals);
 
 /* Visits the threads that have ended since the last call, and frees their records. */
 void threads_reap(thread_visitor *visit, void *context);
-/* Visits every record that has not been reaped. */
-void threads_visit(thread_visitor *visit, void *context);
+/* Visits every record that has not been reaped. With `takes`, its totals then count from here. */
+void threads_visit(bool takes, thread_visitor *visit, void *context);
