@@ -24,43 +24,35 @@
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct client clients[MAX_CLIENTS];
 static int listener = -1;
-
-static void tell(int channel, const struct message *message) {
-    struct error ignored;
-    if (!message_send(message, channel, &ignored))
-        shutdown(channel, SHUT_RDWR);
-}
+static char name[64];
 
 static void refuse(int channel, const char *reason) {
     struct message refusal = message_create(VERB_FAILED);
     message_fail(&refusal, reason);
-    tell(channel, &refusal);
+    request_tell(channel, &refusal);
     message_deinit(&refusal);
 }
 
 static void tell_followers(const struct profile *profile) {
     struct message ended = message_create(VERB_ENDED);
-    struct error ignored;
     pthread_mutex_lock(&lock);
     for (struct client *client = clients; client < clients + MAX_CLIENTS; client++) {
         client->is_owner = false;
-        if (!atomic_exchange(&client->is_following, false))
-            continue;
-        if (ended.fd >= 0 || request_enclose(&ended, profile, &ignored))
-            tell(client->channel, &ended);
-        else
-            shutdown(client->channel, SHUT_RDWR);
+        if (atomic_exchange(&client->is_following, false))
+            request_tell_end(client, profile, &ended);
     }
     pthread_mutex_unlock(&lock);
     message_deinit(&ended);
 }
 
 static void replace_client(struct client *client, int channel) {
+    request_forget(client);
     pthread_mutex_lock(&lock);
     bool was_owner = client->is_owner;
     if (client->arrival_nanos)
         close(client->channel);
-    *client = (struct client){channel, channel < 0 ? 0 : clock_nanos(CLOCK_MONOTONIC), 0, 0};
+    *client = (struct client){.channel = channel,
+                              .arrival_nanos = channel < 0 ? 0 : clock_nanos(CLOCK_MONOTONIC)};
     pthread_mutex_unlock(&lock);
     if (was_owner)
         request_stop_recording();
@@ -85,7 +77,7 @@ static void admit(void) {
     struct client *place = is_trusted ? find_place() : NULL;
     if (place) {
         replace_client(place, channel);
-        tell(channel, &(struct message){.verb = VERB_DONE, .fd = -1});
+        request_tell(channel, &(struct message){.verb = VERB_DONE, .fd = -1});
         return;
     }
     refuse(channel, is_trusted ? "the agent has too many clients: end a 'jtally top' or 'record'"
@@ -99,13 +91,10 @@ static void serve(struct client *client) {
     bool is_received = message_receive(&request, client->channel, false, &error);
     if (!is_received && error.message[0])
         refuse(client->channel, error.message);
-    if (is_received && channel_unread_bytes(client->channel) <= MAX_UNREAD_BYTES) {
-        struct message reply = request_answer(&request, client);
-        tell(client->channel, &reply);
-        message_deinit(&reply);
-    } else {
+    if (is_received && channel_unread_bytes(client->channel) <= MAX_UNREAD_BYTES)
+        request_serve(&request, client);
+    else
         replace_client(client, -1);
-    }
     message_deinit(&request);
 }
 
@@ -139,7 +128,6 @@ static void *run(void *unused) {
 static bool start(struct error *error) {
     uint64_t secret = (uint64_t)clock_nanos(CLOCK_MONOTONIC);
     (void)!getrandom(&secret, sizeof secret, GRND_NONBLOCK);
-    char name[64];
     snprintf(name, sizeof name, PROTOCOL_NAME_PREFIX "%016" PRIx64, getpid(), secret);
     listener = channel_listen(name);
     if (listener < 0)
@@ -157,6 +145,22 @@ bool server_open(struct error *error) {
     bool is_open = listener >= 0 || start(error);
     pthread_mutex_unlock(&lock);
     return is_open;
+}
+
+int server_connect(struct error *error) {
+    pthread_mutex_lock(&lock);
+    int channel = -1;
+    if (listener >= 0 || start(error)) {
+        channel = channel_create();
+        if (channel < 0 || !channel_connect(channel, name)) {
+            error_set_errno(error, "cannot connect to the control socket");
+            if (channel >= 0)
+                close(channel);
+            channel = -1;
+        }
+    }
+    pthread_mutex_unlock(&lock);
+    return channel;
 }
 
 void server_open_or_complain(void) {

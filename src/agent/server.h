@@ -9,3 +9,6 @@ MUST_USE bool server_open(struct error *error);
 
 /* For a recording that can do without it. */
 void server_open_or_complain(void);
+
+/* Opens it if need be, and returns a client's end, which the caller owns; or -1. */
+MUST_USE int server_connect(struct error *error);

@@ -4,7 +4,6 @@
 #include <poll.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "cli/attach.h"
@@ -142,14 +141,6 @@ bool link_idle(struct link *link, int64_t nanos, int other_fd) {
 
 bool link_read_profile(const struct message *message, struct profile *profile,
                        struct error *error) {
-    char path[32];
-    snprintf(path, sizeof path, "/proc/self/fd/%d", message->fd);
-    *profile = (struct profile){0};
-    /* It is opened anew with our rights, so it must be a plain file that the sender could read. */
-    struct stat status;
-    if (fstat(message->fd, &status) != 0 || !S_ISREG(status.st_mode) ||
-        pread(message->fd, &(char){0}, 1, 0) < 0)
-        return error_set(error, "the agent sent no profile");
-    return format_read_path(path, profile, error) ||
+    return format_read_received(message->fd, profile, error) ||
            error_prefix(error, "cannot read the agent's profile");
 }

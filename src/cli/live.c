@@ -45,12 +45,22 @@ static bool takes_option(unsigned takes, const char *name) {
         return takes & LIVE_FILES;
     if (is_one_of(name, length, "flush|loop|maxfiles|maxsize|maxage"))
         return takes & LIVE_FLUSH;
+    if (is_one_of(name, length, "http|httptoken|httpgc"))
+        return takes & LIVE_HTTP;
+    if (is_one_of(name, length, "push"))
+        return (takes & (LIVE_PUSH | LIVE_URL)) == LIVE_PUSH;
+    if (is_one_of(name, length,
+                  "pushformat|pushperiod|pushsecret|pushuser|pushtenant|pushca|label"))
+        return takes & LIVE_PUSH;
+    if (is_one_of(name, length, "pushlabel|service|relay"))
+        return takes & (LIVE_HTTP | LIVE_PUSH);
     return takes & LIVE_SAMPLING;
 }
 
 static void print_help(const struct live_command *command, const char *name) {
-    printf("Usage: jtally %s%s [OPTION]...\n\n%s\n", name,
-           command->takes & LIVE_TARGET ? " JVM" : "", command->purpose);
+    printf("Usage: jtally %s%s%s [OPTION]...\n\n%s\n", name,
+           command->takes & LIVE_TARGET ? " JVM" : "", command->takes & LIVE_URL ? " URL" : "",
+           command->purpose);
     if (command->takes & LIVE_TARGET)
         puts("JVM is a pid, or a main class or jar as 'jtally list' shows it.\n");
     for (const struct flag *flag = flags; flag < flags + ARRAY_LENGTH(flags); flag++) {
@@ -156,6 +166,9 @@ static bool parse(const struct live_command *command, char **argv, struct live_r
                 return false;
         } else if (takes_target && !request->target_name && argv[index][0]) {
             request->target_name = argv[index++];
+        } else if (command->takes & LIVE_URL && !request->options.relay.push_url) {
+            if (!options_set(&request->options, "push", argv[index++], error))
+                return false;
         } else {
             return error_set(error, "unexpected argument '%s'", argv[index]);
         }

@@ -13,7 +13,10 @@ enum {
     LIVE_DURATION = 1 << 4,
     LIVE_GC = 1 << 5,
     LIVE_JSON = 1 << 6,
-    LIVE_TOP = 1 << 7
+    LIVE_TOP = 1 << 7,
+    LIVE_HTTP = 1 << 8, /* the agent's options for serving */
+    LIVE_PUSH = 1 << 9, /* and for pushing */
+    LIVE_URL = 1 << 10  /* an argument after the JVM, in place of --push */
 };
 
 struct live_request {
@@ -49,4 +52,6 @@ int start_command(int argc, char **argv);
 int dump_command(int argc, char **argv);
 int stop_command(int argc, char **argv);
 int status_command(int argc, char **argv);
+int serve_command(int argc, char **argv);
+int push_command(int argc, char **argv);
 int top_command(int argc, char **argv);

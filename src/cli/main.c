@@ -20,6 +20,8 @@ const struct command commands[] = {
     {"dump", dump_command, "write what a JVM has recorded so far"},
     {"stop", stop_command, "end a JVM's recording, and write it"},
     {"status", status_command, "say whether a JVM is recording, and how"},
+    {"serve", serve_command, "serve a running JVM's profiles, report and metrics over HTTP"},
+    {"push", push_command, "push a running JVM's profiles to Pyroscope or OpenTelemetry"},
     {"report", report_command, "print a recording, or convert it to another format"},
     {"diff", diff_command, "compare two recordings, and mark the changes that exceed noise"},
     {"check", check_command, "fail if a recording grew by more than a limit over another"},

@@ -45,7 +45,8 @@ static bool serialize_with_files(const struct live_request *request, struct buff
     return is_good;
 }
 
-static bool ask_to_start(struct link *link, const char *options, struct error *error) {
+static bool ask_to_start(struct link *link, const char *options, bool is_relayed,
+                         struct error *error) {
     pid_t pid = link->target->process.pid;
     struct message start = message_create(VERB_START);
     message_add(&start, FIELD_OPTIONS, options);
@@ -56,7 +57,7 @@ static bool ask_to_start(struct link *link, const char *options, struct error *e
     command_complain("JVM %d is recording; 'jtally dump %d' reads it, and 'jtally stop %d' ends it",
                      pid, pid, pid);
     tell_own_files(link);
-    if (!message_field(&link->reply, FIELD_FILE, 0))
+    if (!is_relayed && !message_field(&link->reply, FIELD_FILE, 0))
         command_complain("without -o it keeps no file, so fetch the data before it exits");
     return true;
 }
@@ -67,7 +68,8 @@ static bool start(struct live_request *request, struct error *error) {
     if (is_done) {
         struct link link;
         is_done = link_init(&link, &request->target, true, error) &&
-                  ask_to_start(&link, buffer_string(&options), error);
+                  ask_to_start(&link, buffer_string(&options),
+                               options_want_relay(&request->options), error);
         link_deinit(&link);
     }
     buffer_deinit(&options);
@@ -148,7 +150,8 @@ int start_command(int argc, char **argv) {
         "that file up to date, as its own user and in its own file system, until it exits.\n",
         "  jtally start 4242\n"
         "  jtally start com.acme.Main --alloc 128k -o /var/log/app/profile.pb.gz\n",
-        LIVE_TARGET | LIVE_SAMPLING | LIVE_FILES | LIVE_FLUSH, validate_start, start};
+        LIVE_TARGET | LIVE_SAMPLING | LIVE_FILES | LIVE_FLUSH | LIVE_HTTP | LIVE_PUSH,
+        validate_start, start};
     (void)argc;
     return live_serve(&command, argv);
 }

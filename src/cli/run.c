@@ -91,7 +91,8 @@ static bool anchor_pattern(char **pattern, struct error *error) {
 
 static bool settle_files(struct request *request, struct error *error) {
     struct buffer *files = &request->options.files;
-    if (!files->size && !options_set(&request->options, "file", DEFAULT_FILE_PATTERN, error))
+    if (!files->size && !options_want_relay(&request->options) &&
+        !options_set(&request->options, "file", DEFAULT_FILE_PATTERN, error))
         return false;
     for (size_t i = 0; i < BUFFER_COUNT(files, char *); i++) {
         char **pattern = &BUFFER_ITEMS(files, char *)[i];

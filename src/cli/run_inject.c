@@ -12,18 +12,12 @@
 #define AGENT_NAME "libjtally.so"
 #define TOOL_OPTIONS_VARIABLE "JAVA_TOOL_OPTIONS"
 
-/* Resolves `relative` from the folder that holds `file`. False when nothing is there. */
-static bool find_beside(const char *file, const char *relative, char found[PATH_MAX]) {
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%.*s%s", (int)(path_name(file) - file), file, relative);
-    return realpath(path, found) != NULL;
-}
-
 bool injection_find_agent(char agent[PATH_MAX], struct error *error) {
     char self[PATH_MAX];
     if (!realpath("/proc/self/exe", self))
         return error_set_errno(error, "cannot find " AGENT_NAME " without /proc/self/exe");
-    if (!find_beside(self, AGENT_NAME, agent) && !find_beside(self, "../lib/" AGENT_NAME, agent))
+    if (!path_find_beside(self, AGENT_NAME, agent) &&
+        !path_find_beside(self, "../lib/" AGENT_NAME, agent))
         return error_set(error, "cannot find " AGENT_NAME " beside %s or in ../lib", self);
     return !strchr(agent, '=') ||
            error_set(error, "a JVM cannot load an agent from a path that holds '=': %s", agent);
@@ -48,7 +42,7 @@ static bool find_program(const char *name, char program[PATH_MAX]) {
  * own java or javac: a script of that name could do anything with an extra argument. */
 static const char *find_option_prefix(const char *name) {
     char program[PATH_MAX], modules[PATH_MAX];
-    if (!find_program(name, program) || !find_beside(program, "../lib/modules", modules))
+    if (!find_program(name, program) || !path_find_beside(program, "../lib/modules", modules))
         return NULL;
     if (strcmp(path_name(program), "java") == 0)
         return "";

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "control/relay_options.h"
 #include "control/selectors.h"
 
 #define FIELD(field_kind, member)                                                                  \
@@ -45,6 +46,36 @@ const struct option_row option_table[] = {
     {"stacks", "fast|jvmti|verify", "fast", "our stack walker, the JVM's, or both compared",
      FIELD(OPTION_NUMBER, stacks),
      .words = {[STACKS_FAST] = "fast", [STACKS_JVMTI] = "jvmti", [STACKS_VERIFY] = "verify"}},
+    {"http", "[HOST:]PORT", NULL, "serve profiles, the report and metrics; HOST is 127.0.0.1",
+     FIELD(OPTION_TEXT, relay.http_address), .check = relay_check_address},
+    {"httptoken", "FILE", NULL, "holds the token that requests must bring",
+     FIELD(OPTION_TEXT, relay.http_token_path)},
+    {"httpgc", "on|off", "off", "let a request force a collection with ?gc=1",
+     FIELD(OPTION_NUMBER, relay.http_may_collect), .words = {"off", "on"}},
+    {"push", "URL", NULL, "push profiles to Pyroscope or an OpenTelemetry receiver",
+     FIELD(OPTION_TEXT, relay.push_url), .check = relay_check_url, .may_hold_secret = true},
+    {"pushformat", "auto|pyroscope|otlp", "auto", "auto is otlp for a URL with OTLP's path",
+     FIELD(OPTION_NUMBER, relay.push_format),
+     .words = {[PUSH_AUTO] = "auto", [PUSH_PYROSCOPE] = "pyroscope", [PUSH_OTLP] = "otlp"}},
+    {"pushperiod", "TIME", "15s", "between pushes", FIELD(OPTION_NUMBER, relay.push_nanos),
+     RANGE(time_units, 100 * NANOS_PER_MILLI, 1800 * NANOS_PER_SECOND)},
+    {"pushlabel", "KEY", NULL, "a scope label to keep in what is pushed; may be repeated",
+     FIELD(OPTION_LIST, relay.push_label_keys), .check = relay_check_label_key,
+     .maximum = RELAY_MAX_SCOPE_LABELS},
+    {"pushsecret", "FILE", NULL, "holds the server's bearer token, or the user's password",
+     FIELD(OPTION_TEXT, relay.push_secret_path)},
+    {"pushuser", "NAME", NULL, "the user, for basic authentication",
+     FIELD(OPTION_TEXT, relay.push_user), .check = relay_check_name, .may_hold_secret = true},
+    {"pushtenant", "ID", NULL, "sent as X-Scope-OrgID", FIELD(OPTION_TEXT, relay.push_tenant),
+     .check = relay_check_name},
+    {"pushca", "FILE", NULL, "certificates to trust instead of the system's",
+     FIELD(OPTION_TEXT, relay.push_ca_path)},
+    {"service", "NAME", NULL, "the name to push under; the main class or jar by default",
+     FIELD(OPTION_TEXT, relay.service), .check = relay_check_service},
+    {"label", "KEY:VALUE", NULL, "a label for all that is pushed; may be repeated",
+     FIELD(OPTION_LIST, relay.labels), .check = relay_check_label, .maximum = RELAY_MAX_LABELS},
+    {"relay", "PATH", NULL, "where jtally-relay is, if not installed with the rest",
+     FIELD(OPTION_TEXT, relay.program)},
     {"main", "GLOB", NULL, "record only JVMs whose main class or jar matches",
      FIELD(OPTION_TEXT, main_pattern)},
     {"onerror", "exit|continue", "exit", "what the JVM does after a bad option",

@@ -28,7 +28,8 @@ struct option_row {
     const char *words[OPTION_MAX_WORDS]; /* indexed by the value that each stands for */
     bool (*check)(const char *value, struct error *error); /* for a text or a list; may be NULL */
     const struct unit *units;                              /* NULL when only words will do */
-    uint64_t minimum, maximum;
+    uint64_t minimum, maximum; /* a list may have a maximum too, of its length */
+    bool may_hold_secret;      /* by mistake, so an error does not quote the value */
 };
 
 /* Ends with a row that has no name. */

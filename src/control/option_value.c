@@ -85,6 +85,9 @@ static bool parse_text(const struct option_row *row, const char *value, struct o
                        struct error *error) {
     if (row->check && !row->check(value, error))
         return false;
+    if (row->maximum &&
+        BUFFER_COUNT((struct buffer *)field_of(row, options), char *) >= row->maximum)
+        return error_set(error, "it may be given at most %d times", (int)row->maximum);
     char *copy = memory_copy_string(value);
     char **slot = field_of(row, options);
     if (copy && row->kind == OPTION_LIST)

@@ -65,10 +65,12 @@ static bool apply(struct options *options, const char *dashes, const char *name,
     else if (!value || !*value)
         error_set(error, "option '%s%s' needs a value: write %s%s=%s", dashes, name, dashes, name,
                   row->syntax);
-    else if (!option_value_parse(row, value, options, error))
-        error_prefix(error, "bad value " QUOTED " for %s%s", value, dashes, name);
-    else
+    else if (option_value_parse(row, value, options, error))
         return true;
+    else if (row->may_hold_secret)
+        error_prefix(error, "bad value for %s%s", dashes, name);
+    else
+        error_prefix(error, "bad value " QUOTED " for %s%s", value, dashes, name);
     return flatten(error);
 }
 

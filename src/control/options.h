@@ -28,6 +28,30 @@ enum error_mode {
     ONERROR_CONTINUE
 };
 
+enum push_format {
+    PUSH_AUTO,
+    PUSH_PYROSCOPE,
+    PUSH_OTLP
+};
+
+/* For jtally-relay; control/relay_options.h explains the texts. Each is NULL until given. */
+struct relay_options {
+    char *http_address;
+    char *http_token_path;
+    uint32_t http_may_collect;
+    char *push_url;
+    enum push_format push_format;
+    int64_t push_nanos;
+    struct buffer push_label_keys; /* char * */
+    char *push_secret_path;
+    char *push_user;
+    char *push_tenant;
+    char *push_ca_path;
+    char *service;
+    struct buffer labels; /* char *: KEY:VALUE */
+    char *program;
+};
+
 struct options {
     enum alloc_mode alloc;
     uint64_t alloc_interval_bytes; /* 0 for ALLOC_ALL */
@@ -49,7 +73,12 @@ struct options {
     enum error_mode onerror;
     char *main_pattern; /* a glob for FACT_MAIN; NULL records any JVM */
     char *owner_folder; /* see control/owner.h; NULL for none */
+    struct relay_options relay;
 };
+
+static inline bool options_want_relay(const struct options *options) {
+    return options->relay.http_address || options->relay.push_url;
+}
 
 /* Sets the defaults. */
 void options_init(struct options *options);

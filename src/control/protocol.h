@@ -55,7 +55,9 @@ enum verb {
 #define FIELD_OPTIONS "options"         /* START, and the reply to STATUS */
 #define FIELD_IS_OWNED "is_owned"       /* likewise: it ends when its client leaves */
 #define FIELD_WANTS_SITES "wants_sites" /* SNAPSHOT: only the leaf end of each stack */
-/* SNAPSHOT: only what happened since this client last asked so, or else since the start. */
+/* SNAPSHOT: only what happened since the reader's last period, and ENDED then holds its last one.
+ * The value names a reader that outlives the connection; "" is one that does not. A profile that
+ * is such a period comes with this field. */
 #define FIELD_WANTS_PERIOD "wants_period"
 #define FIELD_WANTS_GC "wants_gc"         /* SNAPSHOT: collect garbage first */
 #define FIELD_COST_NANOS "cost_nanos"     /* its reply: the CPU time that it took */

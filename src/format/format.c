@@ -1,7 +1,9 @@
 #include "format/format.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "format/collapsed.h"
@@ -110,4 +112,15 @@ bool format_read_path(const char *path, struct profile *profile, struct error *e
     close(fd);
     buffer_deinit(&content);
     return ok || error_prefix(error, "%s", path);
+}
+
+bool format_read_received(int fd, struct profile *profile, struct error *error) {
+    char path[32];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
+    *profile = (struct profile){0};
+    /* It is opened anew with our rights, so it must be a plain file that the sender could read. */
+    struct stat status;
+    if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) || pread(fd, &(char){0}, 1, 0) < 0)
+        return error_set(error, "it sent no file");
+    return format_read_path(path, profile, error);
 }

@@ -45,3 +45,5 @@ MUST_USE bool format_write_summary(const struct profile *profile, size_t row_lim
 /* Initialises `profile` from a pprof file or collapsed stacks, gzipped or not. Deinit is due
  * whatever it returns. The error names the file. */
 MUST_USE bool format_read_path(const char *path, struct profile *profile, struct error *error);
+/* The same, for a descriptor from another process, whose offset is neither used nor moved. */
+MUST_USE bool format_read_received(int fd, struct profile *profile, struct error *error);

@@ -1,6 +1,7 @@
 #include "os/path.h"
 
-#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -33,4 +34,10 @@ void path_append_base(struct buffer *result, const char *path) {
     char folder[PATH_MAX];
     if (path[0] != '/' && getcwd(folder, sizeof folder))
         buffer_printf(result, "%s/", strcmp(folder, "/") == 0 ? "" : folder);
+}
+
+bool path_find_beside(const char *file, const char *relative, char found[PATH_MAX]) {
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%.*s%s", (int)(path_name(file) - file), file, relative);
+    return realpath(path, found) != NULL;
 }

@@ -1,7 +1,8 @@
-/* File names as text; nothing here touches a file. Ordinary threads. The caller owns every string
+/* File names; nothing here opens a file. Ordinary threads. The caller owns every string
  * and buffer. */
 #pragma once
 
+#include <limits.h>
 #include <time.h>
 
 #include "base/buffer.h"
@@ -18,3 +19,6 @@ void path_append_time(struct buffer *result, time_t unix_seconds);
 /* Appends what makes `path` absolute: the working folder and a slash, or nothing. Nothing, too,
  * when that folder has been deleted. */
 void path_append_base(struct buffer *result, const char *path);
+
+/* Resolves `relative` from the folder that holds `file`. False when nothing is there. */
+MUST_USE bool path_find_beside(const char *file, const char *relative, char found[PATH_MAX]);
