@@ -11,7 +11,7 @@ _Static_assert((int)JTALLY_ACTIVITY_PROFILER == ACTIVITY_PROFILER, "the two list
 static struct doing ask_about_self(void) {
     int saved_errno = errno;
     struct doing doing;
-    activity_of_self(thread_self ? thread_self->vm_thread : 0, &doing);
+    activity_of_self(thread_self ? thread_self->vm_thread : 0, &(struct thread_kind){0}, &doing);
     errno = saved_errno;
     return doing;
 }

@@ -5,7 +5,16 @@
 
 #include "profile/schema.h"
 
+#define FRAME_UNKNOWN_CODE "[unknown code]"
+
+static void forget_native(struct locator *locator) {
+    interner_deinit(&locator->native.functions);
+    buffer_deinit(&locator->native.locations);
+    locator->native = (__typeof__(locator->native)){.epoch = locator->epoch};
+}
+
 void locator_deinit(struct locator *locator) {
+    forget_native(locator);
     symbols_deinit(&locator->symbols);
 }
 
@@ -27,6 +36,23 @@ static struct profile_function describe_native(struct locator *locator, library_
     };
 }
 
+uint32_t locate_native(struct locator *locator, library_location function) {
+    if (!function)
+        return profile_add_named_location(locator->profile, FRAME_UNKNOWN_CODE);
+    if (locator->native.epoch != locator->epoch)
+        forget_native(locator);
+    struct buffer *locations = &locator->native.locations;
+    uint32_t id = interner_add(&locator->native.functions, &function, sizeof function);
+    if (id && id <= BUFFER_COUNT(locations, uint32_t))
+        return BUFFER_ITEMS(locations, uint32_t)[id - 1];
+    struct profile_line line = {
+        .function = profile_add_function(locator->profile, describe_native(locator, function))};
+    uint32_t location = profile_add_location(locator->profile, &line, 1);
+    if (id == BUFFER_COUNT(locations, uint32_t) + 1)
+        buffer_append(locations, &location, sizeof location);
+    return location;
+}
+
 static struct profile_function describe_named(struct profile *profile,
                                               const struct site_function *function) {
     struct interner *strings = &profile->strings;
@@ -42,9 +68,7 @@ static struct profile_function describe_named(struct profile *profile,
 
 static uint32_t locate_function(struct locator *locator, struct site_function *function) {
     if (function->memo.epoch != locator->epoch) {
-        struct profile_function described =
-            function->is_native ? describe_native(locator, site_function_location(function))
-                                : describe_named(locator->profile, function);
+        struct profile_function described = describe_named(locator->profile, function);
         function->memo = (struct profile_memo){locator->epoch,
                                                profile_add_function(locator->profile, described)};
     }

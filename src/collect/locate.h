@@ -16,6 +16,11 @@ struct locator {
     struct profile *profile;
     uint32_t epoch; /* never 0; ids found before are reused until it changes */
     struct symbols symbols;
+    struct {
+        uint32_t epoch;
+        struct interner functions; /* library_location */
+        struct buffer locations;   /* uint32_t, for each of those */
+    } native;
     struct vm_operation operations[32];
     uint32_t operation_count;
 };
@@ -25,7 +30,12 @@ void locator_deinit(struct locator *locator);
 /* The location of the site's innermost `frame_count` frames. */
 uint32_t locate_frames(struct locator *locator, const struct site *site, uint32_t frame_count);
 
+uint32_t locate_native(struct locator *locator, library_location function);
+
+/* A native site must have been settled. */
 static inline uint32_t locate_site(struct locator *locator, struct site *site) {
+    if (site_is_native(site))
+        return locate_native(locator, native_site_function(site));
     if (UNLIKELY(site->memo.epoch != locator->epoch))
         site->memo =
             (struct profile_memo){locator->epoch, locate_frames(locator, site, site->frame_count)};

@@ -89,8 +89,9 @@ static COLD uint32_t place_deep_stack(struct tally *tally, const struct tally_st
         if (!site || steps[i].depth <= dropped)
             continue;
         uint32_t kept = steps[i].depth - dropped;
-        uint32_t location = kept < site->frame_count ? locate_frames(&tally->locator, site, kept)
-                                                     : locate_site(&tally->locator, site);
+        uint32_t location = kept < site_frame_count(site)
+                                ? locate_frames(&tally->locator, site, kept)
+                                : locate_site(&tally->locator, site);
         stack = profile_add_stack(&tally->totals.profile, stack, location);
     }
     return stack;
@@ -116,7 +117,9 @@ static uint32_t place_stack(struct tally *tally, struct tally_lane *lane,
     lane->placed_count = MIN(lane->placed_count, count);
     for (uint32_t i = 0; i < record->added_count; i++) {
         struct site *site = record->added[i];
-        depth += site ? site->frame_count : 0;
+        if (site_is_native(site))
+            site = native_site_settle(site);
+        depth += site_frame_count(site);
         steps[count++] = (struct tally_step){.site = site, .depth = depth};
     }
     if (UNLIKELY(depth > tally->depth))

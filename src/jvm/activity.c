@@ -88,9 +88,21 @@ enum activity activity_by_state(uintptr_t java_thread) {
     return state == IN_NATIVE ? ACTIVITY_NATIVE : ACTIVITY_VM;
 }
 
-static void classify_by_name(struct doing *doing) {
-    prctl(PR_GET_NAME, doing->os_name);
-    enum activity home = activity_by_name(doing->os_name);
+/* The JVM names its own threads once, but until then a new one has its parent's name. */
+static void read_kind(struct thread_kind *kind, bool is_jvm_thread) {
+    char name[OS_THREAD_NAME_BYTES] = "";
+    prctl(PR_GET_NAME, name);
+    kind->home = activity_by_name(name);
+    kind->is_settled = is_jvm_thread && kind->home != ACTIVITY_NATIVE &&
+                       memcmp(name, kind->name, sizeof name) == 0;
+    memcpy(kind->name, name, sizeof name);
+}
+
+static void classify_by_name(struct thread_kind *kind, bool is_jvm_thread, struct doing *doing) {
+    if (!kind->is_settled)
+        read_kind(kind, is_jvm_thread);
+    memcpy(doing->os_name, kind->name, sizeof kind->name);
+    enum activity home = kind->home;
     if (features.activities && doing->vm_thread)
         home = home == ACTIVITY_NATIVE ? ACTIVITY_VM : home;
     else if (features.activities)
@@ -102,14 +114,14 @@ static void classify_by_name(struct doing *doing) {
         doing->activity = ACTIVITY_GC;
 }
 
-void activity_of_self(uintptr_t announced, struct doing *doing) {
+void activity_of_self(uintptr_t announced, struct thread_kind *kind, struct doing *doing) {
     *doing = (struct doing){.vm_thread = announced};
     if (!announced && features.activities)
         doing->vm_thread = (uintptr_t)pthread_getspecific(layout.activity.thread_key);
     bool is_plain = doing->vm_thread && (!features.activities || peek_word(doing->vm_thread) ==
                                                                      layout.activity.plain_vtable);
     if (!announced || !is_plain)
-        classify_by_name(doing);
+        classify_by_name(kind, doing->vm_thread && !is_plain, doing);
     doing->runs_java = announced || is_plain;
     if (is_plain || (announced && doing->home == ACTIVITY_VM)) {
         doing->home = ACTIVITY_JAVA;
@@ -134,11 +146,12 @@ library_location activity_vm_operation(void) {
     return operation ? libraries_locate(peek_word(operation)) : 0;
 }
 
-uintptr_t activity_compiled_method(uintptr_t vm_thread, uint8_t *tier) {
+uintptr_t activity_compiled_method(uintptr_t vm_thread, uint8_t *tier, uint32_t *compile_id) {
     uintptr_t environment = peek_word(vm_thread + layout.activity.compiler_environment);
     uintptr_t task = environment ? peek_word(environment + layout.activity.task) : 0;
     if (!task)
         return 0;
     *tier = peek_u8(task + layout.activity.task_tier);
+    *compile_id = peek_u32(task + layout.activity.task_id);
     return peek_word(task + layout.activity.task_method);
 }

@@ -34,11 +34,18 @@ struct doing {
     char os_name[OS_THREAD_NAME_BYTES]; /* empty for an announced application thread */
 };
 
+/* Saves asking the kernel for the name of one of the JVM's own threads each time. Starts zeroed. */
+struct thread_kind {
+    bool is_settled;
+    enum activity home;
+    char name[OS_THREAD_NAME_BYTES];
+};
+
 /* Set while a thread works for the agent. */
 extern THREAD_LOCAL bool activity_is_ours;
 
 /* `announced` is the thread's JavaThread if JVMTI has told of it, and otherwise 0. */
-void activity_of_self(uintptr_t announced, struct doing *doing);
+void activity_of_self(uintptr_t announced, struct thread_kind *kind, struct doing *doing);
 
 enum activity activity_by_state(uintptr_t java_thread);
 
@@ -59,4 +66,4 @@ void activity_find_operation_address(struct symbols *symbols);
 library_location activity_vm_operation(void);
 
 /* On a compiler thread: the method that it is compiling, or 0. */
-uintptr_t activity_compiled_method(uintptr_t vm_thread, uint8_t *tier);
+uintptr_t activity_compiled_method(uintptr_t vm_thread, uint8_t *tier, uint32_t *compile_id);

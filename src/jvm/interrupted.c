@@ -19,8 +19,6 @@
 
 #define THROW_RETURN_REGISTER REG_RDX
 
-#define FRAME_UNKNOWN_CODE "[unknown code]"
-
 struct search {
     struct walk *walk;
     uintptr_t java_thread;
@@ -385,14 +383,12 @@ static bool try_anchor(struct search *search) {
 
 static void unwind_native_frames(void *argument) {
     struct search *search = argument;
-    struct cache *cache = search->walk->trail->cache;
     struct stack_bounds stack = {search->walk->stack_low, search->walk->stack_base};
     for (enum unwind_result step = UNWIND_STEPPED;
          step == UNWIND_STEPPED && !code_contains(search->top.pc);) {
-        library_location function;
-        step = unwind_step(&search->top, &stack, &function);
-        if (!push(search, function ? site_of_native(cache, function)
-                                   : site_of_name(cache, FRAME_UNKNOWN_CODE)))
+        struct site *sites[2];
+        step = native_site_step(&search->top, &stack, !search->java_thread, sites);
+        if (!push(search, sites[0]) || (sites[1] && !push(search, sites[1])))
             return;
         if (step == UNWIND_ROOT)
             search->result = WALK_COMPLETE;

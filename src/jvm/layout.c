@@ -82,6 +82,7 @@ bool layout_load_activity(struct error *error) {
     layout.activity.task = need(&loader, "ciEnv", "_task");
     layout.activity.task_method = need(&loader, "CompileTask", "_method");
     layout.activity.task_tier = need(&loader, "CompileTask", "_comp_level");
+    layout.activity.task_id = need(&loader, "CompileTask", "_compile_id");
     uintptr_t heap = need_static(&loader, "Universe", "_collectedHeap");
     int32_t is_collecting = need_either(&loader, "CollectedHeap", "_is_gc_active", "CollectedHeap",
                                         "_is_stw_gc_active");

@@ -19,7 +19,7 @@ struct layout {
         int32_t anchor, stack_base, os_thread, tid_in_os_thread;
     } thread;
     struct {
-        int32_t state, compiler_environment, task, task_method, task_tier;
+        int32_t state, compiler_environment, task, task_method, task_tier, task_id;
         unsigned thread_key;     /* for pthread_getspecific */
         uintptr_t plain_vtable;  /* of an application's threads */
         uintptr_t is_collecting; /* address */

@@ -5,7 +5,7 @@
 #include "jvm/code.h"
 
 /* These keep different kinds of key apart. */
-#define NATIVE_SALT ((uint64_t)1 << 62)
+#define COMPILATION_SALT ((uint64_t)1 << 62)
 #define SCOPE_SALT ((uint64_t)1 << 63)
 
 struct site_function *site_function_create(struct cache *cache, const struct method_names *names) {
@@ -54,17 +54,10 @@ struct site *site_of_name(struct cache *cache, const char *name) {
     return cache_keep(cache, key, create_named(cache, (struct jvm_text){"", 0}, text));
 }
 
-struct site *site_of_native(struct cache *cache, library_location location) {
-    uint64_t key = hash_word(location, NATIVE_SALT);
+struct site *site_of_compilation(struct cache *cache, uintptr_t method, uint32_t compile_id) {
+    uint64_t key = hash_word(hash_word(method, COMPILATION_SALT), compile_id);
     struct site *site = cache_find(cache, key);
-    if (site)
-        return site;
-    struct site_function *function = cache_allocate(cache, sizeof *function + sizeof location);
-    if (function) {
-        function->is_native = true;
-        memcpy(function->text, &location, sizeof location);
-    }
-    return cache_keep(cache, key, site_create(cache, (struct site_frame){.function = function}));
+    return site ? site : cache_keep(cache, key, site_create_bytecode(cache, method, NATIVE_BCI));
 }
 
 struct site *site_create_class(struct cache *cache, struct jvm_text name) {

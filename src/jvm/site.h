@@ -5,7 +5,7 @@
 
 #include "jvm/cache.h"
 #include "jvm/metadata.h"
-#include "os/libraries.h"
+#include "jvm/native_site.h"
 
 /* The id that the collector gave this in its profile. No other thread touches it. */
 struct profile_memo {
@@ -18,13 +18,8 @@ struct site_function {
     uint16_t name_bytes;   /* "java.lang.String.trim" */
     uint16_t system_bytes; /* the same and then its signature; equal to name_bytes without one */
     uint16_t file_bytes;
-    bool is_native; /* then `text` holds its library_location instead, for the collector to name */
-    char text[];    /* the system name, then the file; not terminated */
+    char text[]; /* the system name, then the file; not terminated */
 };
-
-static inline library_location site_function_location(const struct site_function *function) {
-    return peek_word((uintptr_t)function->text);
-}
 
 struct site_frame {
     struct site_function *function;
@@ -37,6 +32,11 @@ struct site {
     struct site_frame frames[]; /* innermost first */
 };
 
+/* Takes NULL and a settled native site too. */
+static inline uint32_t site_frame_count(const struct site *site) {
+    return site_is_native(site) ? 1 : site ? site->frame_count : 0;
+}
+
 /* More levels of inlining than any JVM produces. */
 #define SITE_MAX_FRAMES 512
 
@@ -46,7 +46,8 @@ struct site *site_create(struct cache *cache, struct site_frame frame);
 /* A frame that has only a name, such as "[truncated]". `name` is never freed. */
 struct site *site_of_name(struct cache *cache, const char *name);
 
-struct site *site_of_native(struct cache *cache, library_location location);
+/* The method that is being compiled under this id. */
+struct site *site_of_compilation(struct cache *cache, uintptr_t method, uint32_t compile_id);
 
 /* Any instruction of a compiled method. Those that stand for the same frames share a site. */
 struct site *site_of_instruction(struct cache *cache, uintptr_t nmethod, uintptr_t address);

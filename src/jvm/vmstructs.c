@@ -117,7 +117,11 @@ bool vmstructs_flag_is_on(const char *name) {
     return flag && peek_u8(flag);
 }
 
+uintptr_t vmstructs_address_in_jvm(void) {
+    return fields.first;
+}
+
 uintptr_t vmstructs_private_symbol(struct symbols *symbols, const char *system_name) {
-    library_location jvm = libraries_locate(fields.first);
+    library_location jvm = libraries_locate(vmstructs_address_in_jvm());
     return jvm ? symbols_address(symbols, library_location_id(jvm), system_name) : 0;
 }

@@ -27,3 +27,6 @@ void vmstructs_turn_on_flag(const char *name);
 
 /* The address of a variable that only the JVM's symbol table names; 0 when that is stripped. */
 uintptr_t vmstructs_private_symbol(struct symbols *symbols, const char *system_name);
+
+/* Some address in libjvm; 0 when its tables were not found. */
+uintptr_t vmstructs_address_in_jvm(void);

@@ -1,7 +1,6 @@
 #include "os/unwind.h"
 
 #include "base/hash.h"
-#include "os/unwind_rule.h"
 
 #define CACHE_SET_BITS 12
 /* How long a function without tables or a frame may be and still be recognized by its call. */
@@ -190,6 +189,11 @@ static bool is_frameless(const struct native_frame *frame, const struct stack_bo
            !registers_code_builds_frame((const uint8_t *)callee);
 }
 
+static const struct unwind_rule rule_of_fp = {.cfa_register = REGISTER_FP,
+                                              .cfa_offset = 2 * WORD_BYTES,
+                                              .fp_saved = -2 * WORD_BYTES,
+                                              .base_saved = SAVED_UNKNOWN};
+
 static struct unwind_rule guess_rule(const struct native_frame *frame,
                                      const struct stack_bounds *stack) {
     uintptr_t start;
@@ -200,10 +204,11 @@ static struct unwind_rule guess_rule(const struct native_frame *frame,
         if (state == FRAME_ABSENT || is_frameless(frame, stack))
             return (struct unwind_rule){.cfa_register = REGISTER_SP, .cfa_offset = WORD_BYTES};
     }
-    return (struct unwind_rule){.cfa_register = REGISTER_FP,
-                                .cfa_offset = 2 * WORD_BYTES,
-                                .fp_saved = -2 * WORD_BYTES,
-                                .base_saved = SAVED_UNKNOWN};
+    return rule_of_fp;
+}
+
+bool unwind_step_by_fp(struct native_frame *frame, const struct stack_bounds *stack) {
+    return frame->fp >= frame->sp && follow_rule(frame, stack, rule_of_fp) == UNWIND_STEPPED;
 }
 
 __attribute__((noinline)) static enum unwind_result
@@ -227,19 +232,23 @@ follow_rare_rule(struct native_frame *frame, const struct stack_bounds *stack,
     return follow_rule(frame, stack, rule);
 }
 
-enum unwind_result unwind_step(struct native_frame *frame, const struct stack_bounds *stack,
-                               library_location *function) {
-    /* A return address may be past the end of its function, when the callee never returns. */
-    uintptr_t address = frame->pc - (frame->context == NULL);
+struct unwind_rule unwind_find_rule(uintptr_t address, bool is_interrupted) {
     uint32_t epoch = libraries_epoch();
     struct slot *set = cache[address * HASH_MULTIPLIER >> (64 - CACHE_SET_BITS)];
     union packed_rule packed;
     if (!slot_read(&set[0], address, epoch, &packed) &&
         !slot_read(&set[1], address, epoch, &packed))
-        packed = decode_and_cache(set, address, epoch, frame->context != NULL);
+        packed = decode_and_cache(set, address, epoch, is_interrupted);
+    return packed.rule;
+}
 
-    *function = library_location_of(packed.rule.library_id, packed.rule.function_offset);
-    if (UNLIKELY(packed.rule.kind != RULE_PLAIN))
-        return follow_rare_rule(frame, stack, packed.rule);
-    return follow_rule(frame, stack, packed.rule);
+enum unwind_result unwind_step(struct native_frame *frame, const struct stack_bounds *stack,
+                               library_location *function) {
+    /* A return address may be past the end of its function, when the callee never returns. */
+    bool is_interrupted = frame->context != NULL;
+    struct unwind_rule rule = unwind_find_rule(frame->pc - !is_interrupted, is_interrupted);
+    *function = library_location_of(rule.library_id, rule.function_offset);
+    if (UNLIKELY(rule.kind != RULE_PLAIN))
+        return follow_rare_rule(frame, stack, rule);
+    return follow_rule(frame, stack, rule);
 }

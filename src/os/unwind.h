@@ -7,6 +7,7 @@
 
 #include "os/libraries.h"
 #include "os/registers.h"
+#include "os/unwind_rule.h"
 
 /* For a frame that is waiting in a call, set pc, sp and fp and leave the rest zero. */
 struct native_frame {
@@ -46,3 +47,9 @@ static inline struct native_frame unwind_frame_of(const ucontext_t *context) {
  * unwind tables), or 0 with UNWIND_OUTSIDE. */
 enum unwind_result unwind_step(struct native_frame *frame, const struct stack_bounds *stack,
                                library_location *function);
+
+/* For a frame that is known to have a frame pointer. False leaves the frame as it was. */
+bool unwind_step_by_fp(struct native_frame *frame, const struct stack_bounds *stack);
+
+/* The rule, with its library and function, for an interrupted instruction or else for a call. */
+struct unwind_rule unwind_find_rule(uintptr_t address, bool is_interrupted);

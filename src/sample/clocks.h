@@ -19,6 +19,7 @@ struct thread_clock {
     _Atomic bool is_parked;  /* its timer was stopped, as the thread is left out */
     struct choice choice;    /* by its name, while it is not announced */
     uint32_t lane;
+    struct thread_kind kind;
     _Atomic int64_t weighed_nanos; /* by signals, since the thread was announced */
 
     /* For this module. */

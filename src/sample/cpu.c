@@ -58,9 +58,11 @@ static void describe_jvm_work(void *argument) {
         sample->record.vm_operation = activity_vm_operation();
         return;
     }
-    uintptr_t method = activity_compiled_method(sample->doing.vm_thread, &sample->record.tier);
+    uint32_t compile_id;
+    uintptr_t method =
+        activity_compiled_method(sample->doing.vm_thread, &sample->record.tier, &compile_id);
     if (method)
-        sample->record.subject = site_of_bytecode(sample->cache, method, NATIVE_BCI);
+        sample->record.subject = site_of_compilation(sample->cache, method, compile_id);
 }
 
 static bool take_stack(struct sample *sample, struct trail *trail, const ucontext_t *context) {
@@ -106,7 +108,7 @@ static __attribute__((noinline)) void take_sample(struct thread_clock *clock, in
                                                   const ucontext_t *context) {
     struct thread_record *java = clock->java;
     struct sample sample;
-    activity_of_self(java ? java->vm_thread : 0, &sample.doing);
+    activity_of_self(java ? java->vm_thread : 0, &clock->kind, &sample.doing);
     clock->home = sample.doing.home;
     sample.record = (struct record){
         .kind = RECORD_CPU,
@@ -230,6 +232,7 @@ bool cpu_start(int64_t interval_nanos, void (*complain)(const char *message), st
     cpu.lost_samples = 0;
     cpu.tick_nanos = thread_timer_tick_nanos();
     libraries_refresh();
+    native_site_find_jvm();
     excuse_guard();
     install_guard();
     cpu.interval_nanos = interval_nanos;
