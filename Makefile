@@ -5,13 +5,14 @@ BENCH_FLAGS ?=
 CHAOS_FLAGS ?=
 FUZZ_FLAGS ?=
 SOAK_FLAGS ?=
+MAINTAINER ?=
 
 # $(call compile,FOLDER,TARGETS,CMAKE_FLAGS)
 compile = cmake -S . -B $(1) -G Ninja --log-level=WARNING $(3) >/dev/null && \
 	cmake --build $(1) --target $(2)
 unit_tests = ctest --test-dir $(1) --output-on-failure --parallel 2
 
-.PHONY: all demo test test-all test-programs check format chaos soak fuzz bench bench-api bench-attach bench-live bench-page install clean
+.PHONY: all demo test test-all test-programs check format chaos soak fuzz bench bench-api bench-attach bench-live bench-page package install clean
 .NOTPARALLEL:
 
 all:
@@ -29,6 +30,7 @@ test-programs:
 	@$(call compile,build/sanitize,unit_tests,-DJTALLY_SANITIZE=ON)
 
 test-all: MATRIX = --matrix
+test-all: package
 test test-all: test-programs
 	$(call unit_tests,build)
 	$(call unit_tests,build/sanitize)
@@ -71,8 +73,14 @@ bench-page:
 	@$(call compile,build,all)
 	PYTHONPATH=tests scripts/python -m bench.page
 
+package:
+	@scripts/require build package
+	@$(call compile,build,all,-DJTALLY_MAINTAINER="$(MAINTAINER)")
+	@cmake --build build --target packages
+	@ls -d build/packages/*
+
 install: all
-	cmake --install build --prefix $(PREFIX)
+	cmake --install build --prefix "$(PREFIX)"
 
 clean:
 	rm -rf build

@@ -25,10 +25,10 @@ add_custom_command(OUTPUT ${jar}
   COMMAND ${Java_JAVAC_EXECUTABLE} ${javac_options} -d ${jar_root} ${java_sources}
   COMMAND ${CMAKE_STRIP} --strip-debug -o ${jar_native}/libjtally.so $<TARGET_FILE:agent>
   COMMAND ${CMAKE_COMMAND} -E copy ${jar_pom} ${jar_maven}/pom.xml
-  COMMAND ${CMAKE_COMMAND} -E copy ${PROJECT_SOURCE_DIR}/LICENSE ${jar_root}/META-INF
+  COMMAND ${CMAKE_COMMAND} -E copy ${PROJECT_SOURCE_DIR}/LICENSE ${copyright} ${jar_root}/META-INF
   COMMAND ${Java_JAR_EXECUTABLE} --create --file ${jar} --manifest ${jar_manifest} -C ${jar_root} .
-  DEPENDS agent ${java_sources} ${jar_pom} ${jar_manifest}
+  DEPENDS agent ${java_sources} ${jar_pom} ${jar_manifest} ${copyright}
   COMMENT "Building jtally.jar"
   VERBATIM)
 add_custom_target(jar ALL DEPENDS ${jar})
-install(FILES ${jar} DESTINATION share/java)
+install(FILES ${jar} ${jar_pom} DESTINATION share/java)

@@ -19,6 +19,10 @@ def pytest_addoption(parser):
     )
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "matrix_only: the test runs only with --matrix")
+
+
 def selected_jdks(config):
     versions = config.option.jdk or (jdks.VERSIONS if config.option.matrix else ())
     return [jdks.find_jdk(version) for version in versions] or [jdks.default_jdk()]
@@ -45,10 +49,12 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("jdk_and_collector", chosen, ids=ids)
 
 
-def pytest_collection_modifyitems(items):
+def pytest_collection_modifyitems(config, items):
     """A test marked since_jdk(N) has no case on a JDK that cannot compile its program."""
 
     def applies(item):
+        if item.get_closest_marker("matrix_only") and not config.option.matrix:
+            return False
         marker = item.get_closest_marker("since_jdk")
         if not marker:
             return True
