@@ -181,7 +181,9 @@ def test_folding_between_snapshots_changes_no_total(jvm, jtally, tmp_path):
             interrupt(command)
         after = dump()
     part = pprof.read(tmp_path / "part.pb.gz")
-    assert part.count("folds") == after.count("folds") - before.count("folds") > 0
+    folds_outside = after.count("folds") - before.count("folds") - part.count("folds")
+    assert part.count("folds") > 0
+    assert folds_outside in (0, 1), "marking where the period starts may take one"
     assert min(min(sample.value) for sample in part.message.sample) == 0
     assert work_of(part) == [b - a for a, b in zip(work_of(before), work_of(after), strict=True)]
     assert part.by_site("alloc_space")["Resident.late"] > 0.9 * 50000 * KIB

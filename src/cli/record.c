@@ -6,11 +6,12 @@
 #include "cli/command.h"
 #include "cli/deliver.h"
 #include "cli/interrupt.h"
-#include "cli/since.h"
 #include "cli/watch.h"
 #include "format/format.h"
 #include "format/numeral.h"
 #include "os/clock.h"
+#include "profile/history.h"
+#include "profile/merge.h"
 #include "profile/schema.h"
 
 #define DEFAULT_DURATION_NANOS (30 * NANOS_PER_SECOND)
@@ -54,10 +55,50 @@ static bool wait_for_the_end(struct link *link, const struct live_request *reque
     return goes_on;
 }
 
+/* Keeps the points after the last that `before` has, and counts from there. */
+static void cut_history(struct profile *profile, const struct profile *before) {
+    static struct history history;
+    history_read(before, &history);
+    if (!history.point_count)
+        return;
+    struct timeline_point origin = history.points[history.point_count - 1];
+    history_read(profile, &history);
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < history.point_count; i++) {
+        struct timeline_point point = history.points[i];
+        if (point.values[TIMELINE_MILLIS] <= origin.values[TIMELINE_MILLIS])
+            continue;
+        for (int series = 0; series < TIMELINE_LIVE_HIGH_BYTES; series++)
+            if (point.values[series] != HISTORY_UNKNOWN)
+                point.values[series] = MAX(point.values[series] - MAX(origin.values[series], 0), 0);
+        for (uint32_t site = 0; site < history.site_count; site++)
+            history.sites[site].bytes[kept] = history.sites[site].bytes[i];
+        history.points[kept++] = point;
+    }
+    history.point_count = kept;
+    if (!kept)
+        history.site_count = 0;
+    history_write(&history, profile);
+}
+
+/* The period since `before`, without the stacks that gained nothing in it. */
+static bool take_period(struct watch *watch, const struct profile *before, struct profile *result,
+                        struct error *error) {
+    struct profile period;
+    bool is_taken =
+        watch_snapshot(watch, WATCH_PERIOD, &period, error) &&
+        profile_merge(&(struct merge_input){"the recording", &period}, 1, result, error);
+    profile_deinit(&period);
+    if (is_taken)
+        cut_history(result, before);
+    return is_taken;
+}
+
 static bool gather(struct watch *watch, const struct live_request *request, struct profile *result,
                    struct error *error) {
-    struct profile before = {0}, after = {0};
-    bool is_gathered = watch->is_own || watch_snapshot(watch, NULL, &before, error);
+    struct profile before = {0};
+    bool is_gathered =
+        watch->is_own || watch_snapshot(watch, WATCH_PERIOD | WATCH_SITES, &before, error);
     if (is_gathered && !wait_for_the_end(&watch->link, request)) {
         is_gathered = watch->link.ended.fd >= 0 ||
                       error_set(error, "JVM %d was killed or crashed, and its recording is lost",
@@ -69,11 +110,9 @@ static bool gather(struct watch *watch, const struct live_request *request, stru
         is_gathered =
             link_ask(&watch->link, message_create(VERB_STOP), error) || watch->link.ended.fd >= 0;
     }
-    is_gathered = is_gathered &&
-                  watch_snapshot(watch, NULL, watch->is_own ? result : &after, error) &&
-                  (watch->is_own || since_subtract(&before, &after, result, error));
+    is_gathered = is_gathered && (watch->is_own ? watch_snapshot(watch, 0, result, error)
+                                                : take_period(watch, &before, result, error));
     profile_deinit(&before);
-    profile_deinit(&after);
     return is_gathered;
 }
 

@@ -4,10 +4,10 @@
 #include <unistd.h>
 
 #include "cli/interrupt.h"
-#include "cli/since.h"
 #include "cli/top_screen.h"
 #include "cli/watch.h"
 #include "os/clock.h"
+#include "profile/merge.h"
 
 /* Updates come less often where they would take the JVM more than a fiftieth of a core. */
 #define INTERVAL_PER_COST 50
@@ -19,8 +19,8 @@ struct top {
     struct watch watch;
     struct top_screen screen;
     bool has_screen;
-    struct profile baseline; /* the snapshot that the next is compared with */
     struct profile shown;
+    bool shows_interval;
     int64_t due_nanos, end_nanos;
 };
 
@@ -31,9 +31,10 @@ static size_t find_name(const char *const *names, const char *name) {
     return index;
 }
 
-static bool take_snapshot(struct top *top, struct profile *snapshot, struct error *error) {
-    const char *wish = top->screen.shows_stacks ? NULL : FIELD_WANTS_SITES;
-    bool is_taken = watch_snapshot(&top->watch, wish, snapshot, error);
+static bool take_snapshot(struct top *top, unsigned wishes, struct profile *snapshot,
+                          struct error *error) {
+    wishes |= top->screen.shows_stacks ? 0 : WATCH_SITES;
+    bool is_taken = watch_snapshot(&top->watch, wishes, snapshot, error);
     int64_t cost_nanos = message_number(&top->watch.link.reply, FIELD_COST_NANOS);
     top->due_nanos = clock_nanos(CLOCK_MONOTONIC) +
                      MAX(top->request->interval_nanos, cost_nanos * INTERVAL_PER_COST);
@@ -42,24 +43,25 @@ static bool take_snapshot(struct top *top, struct profile *snapshot, struct erro
 
 /* Until there is an interval to show, the whole recording is shown. */
 static bool begin_anew(struct top *top, struct error *error) {
-    profile_deinit(&top->baseline);
+    struct profile passed;
+    bool is_begun = take_snapshot(top, WATCH_PERIOD | WATCH_SITES, &passed, error);
+    profile_deinit(&passed);
     profile_deinit(&top->shown);
-    return take_snapshot(top, &top->baseline, error) &&
-           (profile_copy(&top->baseline, &top->shown) || error_out_of_memory(error));
+    top->shows_interval = false;
+    return is_begun && (!top->has_screen || take_snapshot(top, 0, &top->shown, error));
 }
 
 /* One row has few samples in an interval, so its stacks add up from when it was opened. */
 static bool advance(struct top *top, struct error *error) {
-    struct profile latest;
-    profile_deinit(&top->shown);
-    bool is_done = take_snapshot(top, &latest, error) &&
-                   since_subtract(&top->baseline, &latest, &top->shown, error);
-    if (top->screen.shows_stacks) {
-        profile_deinit(&latest);
-    } else {
-        profile_deinit(&top->baseline);
-        top->baseline = latest;
-    }
+    struct profile latest, earlier = top->shown;
+    struct merge_input inputs[] = {{"the interval", &latest}, {"the earlier ones", &earlier}};
+    size_t count = top->screen.shows_stacks && top->shows_interval ? 2 : 1;
+    top->shown = (struct profile){0};
+    top->shows_interval = true;
+    bool is_done = take_snapshot(top, WATCH_PERIOD, &latest, error) &&
+                   profile_merge(inputs, count, &top->shown, error);
+    profile_deinit(&latest);
+    profile_deinit(&earlier);
     return is_done;
 }
 
@@ -125,7 +127,6 @@ static bool run(struct live_request *request, struct error *error) {
     if (top.has_screen)
         top_screen_close(&top.screen);
     watch_end(&top.watch);
-    profile_deinit(&top.baseline);
     profile_deinit(&top.shown);
     return is_done;
 }

@@ -48,22 +48,30 @@ bool watch_begin(struct watch *watch, const struct live_request *request, struct
     return true;
 }
 
-bool watch_snapshot(struct watch *watch, const char *field, struct profile *profile,
+bool watch_snapshot(struct watch *watch, unsigned wishes, struct profile *profile,
                     struct error *error) {
     struct link *link = &watch->link;
     *profile = (struct profile){0};
     bool is_answered = false;
     if (link->ended.fd < 0) {
         struct message request = message_create(VERB_SNAPSHOT);
-        if (field)
-            message_add(&request, field, "");
+        if (wishes & WATCH_SITES)
+            message_add(&request, FIELD_WANTS_SITES, "");
+        if (wishes & WATCH_PERIOD)
+            message_add(&request, FIELD_WANTS_PERIOD, "");
         is_answered = link_ask_recording(link, request, error);
     }
     if (!is_answered && link->reply.verb == VERB_IDLE) /* Its last profile is on the way. */
         link_idle(link, 10 * NANOS_PER_SECOND, -1);
-    if (link->ended.fd >= 0)
-        return link_read_profile(&link->ended, profile, error);
-    return is_answered && link_read_profile(&link->reply, profile, error);
+    bool has_ended = link->ended.fd >= 0;
+    struct message *answer = has_ended ? &link->ended : &link->reply;
+    if (!has_ended && !is_answered)
+        return false;
+    if ((wishes & WATCH_PERIOD) && !message_field(answer, FIELD_WANTS_PERIOD, 0))
+        return error_set(error, has_ended ? "the JVM exited, or its recording was stopped"
+                                          : "the JVM's agent is older than this command: use the "
+                                            "jtally that came with it, or 'jtally dump'");
+    return link_read_profile(answer, profile, error);
 }
 
 void watch_end(struct watch *watch) {

@@ -5,6 +5,11 @@
 #include "cli/link.h"
 #include "cli/live.h"
 
+enum watch_wish {
+    WATCH_SITES = 1 << 0, /* only the leaf end of each stack */
+    WATCH_PERIOD = 1 << 1 /* only what happened since the last snapshot with this wish */
+};
+
 struct watch {
     struct link link;
     bool is_own;
@@ -16,7 +21,7 @@ MUST_USE bool watch_begin(struct watch *watch, const struct live_request *reques
 
 void watch_end(struct watch *watch);
 
-/* `field`, which may be NULL, is a wish for the SNAPSHOT. Once the recording has ended, gives its
+/* `wishes` is a set of enum watch_wish. Once the recording has ended, gives its
  * last profile. Deinit is due whatever it returns. */
-MUST_USE bool watch_snapshot(struct watch *watch, const char *field, struct profile *profile,
+MUST_USE bool watch_snapshot(struct watch *watch, unsigned wishes, struct profile *profile,
                              struct error *error);
