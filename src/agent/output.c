@@ -1,50 +1,38 @@
 #include "agent/output.h"
 
-#include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/memory.h"
-#include "control/file_pattern.h"
 #include "control/owner.h"
-#include "format/format.h"
-#include "os/file.h"
-#include "os/path.h"
 #include "profile/schema.h"
 
 struct target {
-    struct buffer path;
-    const struct format *format;
-    bool has_pid;    /* in its name */
-    bool is_written; /* by this recording, as `identity` */
-    bool is_failing; /* and that has been told */
-    struct file_identity identity;
+    struct series series;
+    /* Where its file starts, if that is before the base: a period could not be written. */
+    struct moment *arrears;
 };
 
 struct output {
-    uint32_t file_mode;
-    char *owner_folder;
+    const struct options *options;
     struct membership membership;
+    bool has_told_of_seals;
     size_t target_count;
     struct target targets[];
 };
 
 static bool add_target(struct output *output, const char *pattern, time_t now,
                        struct error *error) {
-    struct target *target = &output->targets[output->target_count++];
-    *target = (struct target){.has_pid = file_pattern_has_pid(pattern)};
-    if (!file_pattern_expand(pattern, now, &target->path, error))
+    struct series *series = &output->targets[output->target_count++].series;
+    if (!series_init(series, pattern, output->options->loop_nanos > 0, now, error))
         return false;
-    const char *path = buffer_string(&target->path);
-    target->format = format_for_path(path, error);
-    for (struct target *earlier = output->targets; earlier < target; earlier++) {
-        if (strcmp(buffer_string(&earlier->path), path) == 0) {
-            buffer_deinit(&target->path);
+    for (size_t earlier = 0; earlier + 1 < output->target_count; earlier++) {
+        if (strcmp(output_path(output, earlier), buffer_string(&series->path)) == 0) {
+            series_deinit(series);
             output->target_count--;
-            return true;
+            break;
         }
     }
-    return target->format != NULL;
+    return true;
 }
 
 struct output *output_create(const struct options *options, enum file_choice choice,
@@ -60,12 +48,8 @@ struct output *output_create(const struct options *options, enum file_choice cho
         error_out_of_memory(error);
         return NULL;
     }
-    output->file_mode = options->file_mode;
+    output->options = options;
     bool good = true;
-    if (options->owner_folder) {
-        output->owner_folder = memory_copy_string(options->owner_folder);
-        good = output->owner_folder || error_out_of_memory(error);
-    }
     time_t now = time(NULL);
     for (size_t i = 0; good && i < count; i++)
         good = add_target(output, patterns[i], now, error);
@@ -75,18 +59,26 @@ struct output *output_create(const struct options *options, enum file_choice cho
     return NULL;
 }
 
+void output_forget_periods(struct output *output, struct periods *periods) {
+    for (size_t i = 0; i < output->target_count; i++)
+        periods_hold(periods, &output->targets[i].arrears, NULL);
+}
+
 void output_destroy(struct output *output) {
     if (!output)
         return;
     for (size_t i = 0; i < output->target_count; i++)
-        buffer_deinit(&output->targets[i].path);
+        series_deinit(&output->targets[i].series);
     membership_deinit(&output->membership);
-    memory_free(output->owner_folder);
     memory_free(output);
 }
 
 const char *output_path(struct output *output, size_t index) {
-    return index < output->target_count ? buffer_string(&output->targets[index].path) : NULL;
+    return index < output->target_count ? buffer_string(&output->targets[index].series.path) : NULL;
+}
+
+bool output_is_failing(const struct output *output, size_t index) {
+    return output->targets[index].series.is_failing;
 }
 
 bool output_is_writable(struct output *output, struct error *error) {
@@ -96,97 +88,107 @@ bool output_is_writable(struct output *output, struct error *error) {
     return true;
 }
 
-/* Leaves a name that several JVMs were given to one of the others. */
-static void target_add_pid(struct target *target) {
-    char tag[16];
-    snprintf(tag, sizeof tag, "-%d", getpid());
-    struct buffer path = {0};
-    path_append_tagged(&path, buffer_string(&target->path), tag);
-    if (path.failed)
-        return;
-    buffer_deinit(&target->path);
-    target->path = path;
-    target->has_pid = true;
-    target->is_written = false;
-}
-
-static void target_tell(struct target *target, bool worked, const struct error *error,
-                        void (*complain)(const char *message)) {
-    if (!worked && !target->is_failing)
-        complain(error->message);
-    target->is_failing = !worked;
-}
-
-void output_check(struct output *output, void (*complain)(const char *message)) {
+void output_check(struct output *output, complainer *complain) {
+    const char *owner_folder = output->options->owner_folder;
     struct error error;
-    if (output->owner_folder && !membership_init(&output->membership, output->owner_folder, &error))
+    if (owner_folder && !membership_init(&output->membership, owner_folder, &error))
         complain(error.message);
     for (size_t i = 0; i < output->target_count; i++) {
-        struct target *target = &output->targets[i];
-        if (output->owner_folder && output->membership.number != 1 && !target->has_pid)
-            target_add_pid(target);
-        bool writable = file_check_writable(buffer_string(&target->path), &error);
-        target_tell(target, writable, &error, complain);
+        struct series *series = &output->targets[i].series;
+        if (owner_folder && output->membership.number != 1 && !series->has_pid)
+            series_add_pid(series);
+        series_check(series, complain);
     }
 }
 
-/* Two JVMs that took the name in turns would set a file aside at every flush, without end. */
-static void target_yield_name(struct target *target, void (*complain)(const char *message)) {
-    target->is_written = false;
-    if (target->has_pid)
-        return;
-    struct error notice;
-    target_add_pid(target);
-    error_set(&notice, "something else has taken the name of the file; now writing %s",
-              buffer_string(&target->path));
-    complain(notice.message);
-}
-
-static bool write_draft(struct file_draft *draft, const struct output *output, const char *path,
-                        const struct format *format, const struct profile *profile,
-                        struct error *error) {
-    if (!file_draft_open(draft, path, output->file_mode, error))
-        return false;
-    if (format_write(format, profile, draft->fd, error))
-        return true;
-    file_draft_discard(draft);
-    return error_prefix(error, "cannot write %s", path);
+void output_begin_loop(struct output *output, int64_t start_unix_nanos) {
+    for (size_t i = 0; i < output->target_count; i++)
+        series_begin_file(&output->targets[i].series, start_unix_nanos / NANOS_PER_SECOND);
 }
 
 bool output_write_once(const struct output *output, const char *path, const struct profile *profile,
                        struct error *error) {
-    const struct format *format = format_for_path(path, error);
     struct file_draft draft;
-    return format && write_draft(&draft, output, path, format, profile, error) &&
+    return series_write_draft(&draft, path, output->options->file_mode, profile, error) &&
            file_draft_publish(&draft, FILE_REPLACE, error);
 }
 
-static bool target_write(struct output *output, struct target *target,
-                         const struct profile *profile, struct error *error) {
-    const char *path = buffer_string(&target->path);
-    struct file_draft draft;
-    if (!write_draft(&draft, output, path, target->format, profile, error) ||
-        !file_draft_publish(&draft, target->is_written ? FILE_REPLACE : FILE_SET_ASIDE, error))
+static bool write_target(struct output *output, struct series *series,
+                         const struct profile *profile, complainer *complain) {
+    /* The owner removes its folder for good. */
+    const char *owner_folder = output->options->owner_folder;
+    bool is_owners = owner_folder &&
+                     strncmp(buffer_string(&series->path), owner_folder, strlen(owner_folder)) == 0;
+    bool was_written = series->is_written, had_pid = series->has_pid;
+    if (!series_write(series, profile, output->options->file_mode, !is_owners, complain))
         return false;
-    if (!target->is_written)
-        membership_log_file(&output->membership, path);
-    target->is_written = true;
-    target->identity = draft.identity;
+    if (!was_written || had_pid != series->has_pid)
+        membership_log_file(&output->membership, buffer_string(&series->path));
     return true;
 }
 
-void output_write(struct output *output, const struct profile *profile,
-                  void (*complain)(const char *message)) {
-    for (size_t i = 0; i < output->target_count; i++) {
-        struct target *target = &output->targets[i];
-        if (target->is_written &&
-            file_was_displaced(buffer_string(&target->path), target->identity))
-            target_yield_name(target, complain);
-        struct error error;
-        bool written = target_write(output, target, profile, &error);
-        target_tell(target, written, &error, complain);
+/* One snapshot at a time, shared by neighbours that start at the same moment. */
+struct shared_snapshot {
+    struct profile profile;
+    const struct moment *from; /* NULL when it holds nothing */
+};
+
+static bool share_snapshot(struct shared_snapshot *shared, struct periods *periods,
+                           const struct moment *from, const struct moment *to, const char *end,
+                           complainer *complain) {
+    if (shared->from == from)
+        return true;
+    profile_deinit(&shared->profile);
+    struct error error;
+    shared->from = periods_snapshot(periods, from, to, end, &shared->profile, &error) ? from : NULL;
+    if (!shared->from)
+        complain("there was no memory for a file; the next one will hold its data");
+    return shared->from != NULL;
+}
+
+void output_write(struct output *output, struct periods *periods, const char *end,
+                  complainer *complain) {
+    struct error error;
+    struct moment *to = strcmp(end, END_LOOP) == 0 ? periods_mark_now(periods, &error) : NULL;
+    struct shared_snapshot shared = {0};
+    for (struct target *target = output->targets; target < output->targets + output->target_count;
+         target++) {
+        struct moment *from = target->arrears ? target->arrears : periods->base;
+        const struct profile *profile = &shared.profile;
+        bool is_written = share_snapshot(&shared, periods, from, to, end, complain) &&
+                          write_target(output, &target->series, profile, complain);
+        if (to && is_written)
+            series_begin_file(&target->series,
+                              (profile->start_unix_nanos + profile->duration_nanos) /
+                                  NANOS_PER_SECOND);
+        if (to)
+            periods_hold(periods, &target->arrears, is_written ? NULL : from);
     }
-    const char *end = profile_fact(profile, FACT_END);
-    if (end && strcmp(end, "exit") == 0)
+    profile_deinit(&shared.profile);
+    if (to)
+        periods_rebase(periods, to);
+    periods_hold(periods, &to, NULL);
+    if (strcmp(end, "exit") == 0) {
+        output_prune(output, complain);
         membership_log_finish(&output->membership);
+    }
+}
+
+void output_prune(struct output *output, complainer *complain) {
+    const struct options *options = output->options;
+    struct prune_limits limits = {options->max_files, options->max_size_bytes,
+                                  options->max_age_nanos};
+    for (size_t i = 0; prune_is_wanted(limits) && i < output->target_count; i++) {
+        struct series *series = &output->targets[i].series;
+        series_prune(series, limits);
+        if (series->lacks_seal && !series->is_failing && !output->has_told_of_seals) {
+            struct error notice;
+            error_set(&notice,
+                      "cannot prune %s: its file system has neither extended attributes nor "
+                      "nanosecond times, by which jtally knows its own files",
+                      output_path(output, i));
+            complain(notice.message);
+            output->has_told_of_seals = true;
+        }
+    }
 }

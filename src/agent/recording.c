@@ -11,6 +11,7 @@
 #include "control/protocol.h"
 #include "os/clock.h"
 #include "os/worker.h"
+#include "profile/schema.h"
 
 #define OWNER_POLL_NANOS (100 * NANOS_PER_MILLI)
 /* Every lane needs room for the deepest stack, and the cache for its names. */
@@ -126,14 +127,8 @@ void recording_flush(const char *end, int64_t patience_nanos) {
 }
 
 static void write_files(struct recording *recording, const char *end) {
-    struct profile snapshot;
-    struct error error;
     pthread_mutex_lock(&write_lock);
-    if (recording_take_snapshot(recording, end, &snapshot, &error))
-        output_write(recording->output, &snapshot, complain);
-    else
-        complain("there was no memory for a flush; the next one will hold its data");
-    profile_deinit(&snapshot);
+    output_write(recording->output, &recording->periods, end, complain);
     pthread_mutex_unlock(&write_lock);
 }
 
@@ -151,17 +146,33 @@ static void write_wanted_files(struct recording *recording) {
     pthread_mutex_unlock(&state_lock);
 }
 
+/* Periods keep to their grid, but after a stall none is much shorter than the others. */
+static int64_t next_loop_nanos(int64_t due_nanos, int64_t loop_nanos) {
+    int64_t late_nanos = clock_nanos(CLOCK_MONOTONIC) - due_nanos;
+    return due_nanos + (1 + (late_nanos + loop_nanos / 2) / loop_nanos) * loop_nanos;
+}
+
 static void flush_until_the_end(struct recording *recording) {
     const struct options *options = &recording->options;
-    int64_t period_nanos = options->flush_nanos && has_files ? options->flush_nanos : NEVER_NANOS;
-    int64_t due_nanos = clock_nanos(CLOCK_MONOTONIC) + period_nanos;
+    int64_t flush_nanos = options->flush_nanos && has_files ? options->flush_nanos : NEVER_NANOS;
+    int64_t loop_nanos = options->loop_nanos && has_files ? options->loop_nanos : NEVER_NANOS;
+    int64_t flush_due_nanos = recording->origin.start_nanos + flush_nanos;
+    int64_t loop_due_nanos = recording->origin.start_nanos + loop_nanos;
+    output_prune(recording->output, complain);
     while (!must_finish && owner_is_present(options)) {
         write_wanted_files(recording);
-        if (clock_nanos(CLOCK_MONOTONIC) >= due_nanos) {
-            write_files(recording, "flush");
-            due_nanos = clock_nanos(CLOCK_MONOTONIC) + period_nanos;
+        int64_t now_nanos = clock_nanos(CLOCK_MONOTONIC);
+        if (now_nanos >= MIN(flush_due_nanos, loop_due_nanos)) {
+            bool ends_period = now_nanos >= loop_due_nanos;
+            write_files(recording, ends_period ? END_LOOP : "flush");
+            output_prune(recording->output, complain);
+            if (ends_period)
+                loop_due_nanos = next_loop_nanos(loop_due_nanos, loop_nanos);
+            /* Counted from the snapshot, though a slow write still leaves a pause. */
+            flush_due_nanos =
+                MAX(now_nanos + flush_nanos, clock_nanos(CLOCK_MONOTONIC) + flush_nanos / 2);
         }
-        int64_t wait_nanos = due_nanos - clock_nanos(CLOCK_MONOTONIC);
+        int64_t wait_nanos = MIN(flush_due_nanos, loop_due_nanos) - clock_nanos(CLOCK_MONOTONIC);
         bell_wait(&writer_bell,
                   options->owner_folder ? MIN(wait_nanos, OWNER_POLL_NANOS) : wait_nanos);
     }
@@ -171,16 +182,13 @@ static void write_last_files(struct recording *recording) {
     pthread_mutex_lock(&write_lock);
     current = NULL;
     collector_finish(recording->collector);
-    struct profile profile;
-    struct error error;
-    bool is_taken = recording_take_snapshot(recording, "exit", &profile, &error);
-    if (end_listener)
+    if (end_listener) {
+        struct profile profile;
+        bool is_taken = recording_take_snapshot(recording, "exit", &profile, &(struct error){0});
         end_listener(is_taken ? &profile : NULL);
-    if (is_taken)
-        output_write(recording->output, &profile, complain);
-    else
-        complain("there was no memory for the last files");
-    profile_deinit(&profile);
+        profile_deinit(&profile);
+    }
+    output_write(recording->output, &recording->periods, "exit", complain);
     pthread_mutex_unlock(&write_lock);
 }
 
@@ -198,6 +206,7 @@ static void announce_end(void) {
 static void dismantle(struct recording *recording, JNIEnv *jni) {
     housekeeper_stop(&recording->housekeeper);
     samplers_stop(&recording->samplers, jni);
+    output_forget_periods(recording->output, &recording->periods);
     periods_deinit(&recording->periods);
     collector_destroy(recording->collector);
     threads_end_totals();
@@ -253,6 +262,8 @@ static bool start_parts(struct recording *recording, JNIEnv *jni, bool is_launch
         !settings.contents.cpu)
         return error_set(error, "there is nothing to record in this JVM");
     origin_init(&recording->origin, options, &runtime.jvm, settings.contents, is_launch);
+    if (options->loop_nanos)
+        output_begin_loop(recording->output, recording->origin.start_unix_nanos);
     recording->collector = collector_create(&settings, error);
     if (!recording->collector ||
         !periods_init(&recording->periods, recording->collector, &recording->origin, error))

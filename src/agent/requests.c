@@ -266,12 +266,6 @@ static void answer(struct exchange *exchange) {
         message_fail(reply, error.message);
 }
 
-struct message request_answer(const struct message *request, struct client *client) {
-    struct message reply = message_create(VERB_DONE);
-    answer(&(struct exchange){request, &reply, client, false});
-    return reply;
-}
-
 void request_serve(const struct message *request, struct client *client) {
     struct message reply = message_create(VERB_DONE);
     struct exchange exchange = {request, &reply, client, false};

@@ -28,8 +28,6 @@ void request_forget(struct client *client);
  * by those that get the whole profile. */
 void request_tell_end(struct client *client, const struct profile *profile, struct message *ended);
 
-struct message request_answer(const struct message *request, struct client *client);
-
 void request_stop_recording(void);
 
 /* Gives the message the profile as a file in memory. Any ordinary thread. */

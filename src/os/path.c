@@ -10,7 +10,7 @@ const char *path_name(const char *path) {
     return slash ? slash + 1 : path;
 }
 
-static const char *find_ending(const char *name) {
+const char *path_ending(const char *name) {
     const char *dot = strrchr(name, '.');
     if (!dot)
         return name + strlen(name);
@@ -19,7 +19,7 @@ static const char *find_ending(const char *name) {
 }
 
 void path_append_tagged(struct buffer *result, const char *path, const char *tag) {
-    const char *ending = find_ending(path_name(path));
+    const char *ending = path_ending(path_name(path));
     buffer_printf(result, "%.*s%s%s", (int)(ending - path), path, tag, ending);
 }
 

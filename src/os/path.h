@@ -9,6 +9,8 @@
 
 /* What follows the last slash. */
 const char *path_name(const char *path);
+/* The end of a name from its last dot, or from the one before for ".gz". */
+const char *path_ending(const char *name);
 
 /* Appends the path with `tag` before its ending: "a.pb.gz" and "-7" give "a-7.pb.gz". */
 void path_append_tagged(struct buffer *result, const char *path, const char *tag);

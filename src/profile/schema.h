@@ -94,6 +94,7 @@
 #define FACT_STACKS "stacks"                             /* in effect: fast, jvmti or verify */
 #define FACT_GAPS "gaps"                                 /* who draws them: own or jvm */
 #define FACT_END "end" /* why it was written: exit, flush while the JVM ran on, or one of these */
+#define END_LOOP "loop"
 #define END_HEAP_FILLING "heap_filling"
 #define END_OUT_OF_MEMORY "out_of_memory"
 
