@@ -40,7 +40,7 @@ struct output *output_create(const struct options *options, enum file_choice cho
     static char *const default_patterns[] = {DEFAULT_FILE_PATTERN};
     size_t count = BUFFER_COUNT(&options->files, char *);
     char *const *patterns = count ? BUFFER_ITEMS(&options->files, char *) : default_patterns;
-    if (!count && choice == FILES_OR_DEFAULT)
+    if (!count && choice == FILES_OR_DEFAULT && !options_want_relay(options))
         count = 1;
 
     struct output *output = memory_allocate(sizeof *output + count * sizeof(struct target));

@@ -5,6 +5,7 @@
 
 #include "agent/complaints.h"
 #include "agent/live_watch.h"
+#include "agent/relay.h"
 #include "agent/runtime.h"
 #include "base/memory.h"
 #include "control/owner.h"
@@ -225,6 +226,7 @@ static void *run_writer(void *argument) {
     origin_read_cgroup(&recording->origin);
     flush_until_the_end(recording);
     write_last_files(recording);
+    relay_stop();
     if (!is_exiting) {
         JNIEnv *jni = runtime_attach(THREAD_NAME_WRITER);
         dismantle(recording, jni);
@@ -277,6 +279,8 @@ static bool start_parts(struct recording *recording, JNIEnv *jni, bool is_launch
     if (worker_start(THREAD_NAME_WRITER, run_writer, recording, NULL, error))
         current = recording;
     bool has_started = current != NULL;
+    if (has_started)
+        relay_start(options);
     pthread_mutex_unlock(&write_lock);
     return has_started;
 }
