@@ -9,6 +9,9 @@
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define COLD __attribute__((cold, noinline))
+/* A sample finds the TLB cold, so what every one runs and reads is kept together on a few pages. */
+#define HOT __attribute__((hot))
+#define HOT_DATA __attribute__((section(".data.hot")))
 #define EXPORTED __attribute__((visibility("default")))
 
 /* Lazy thread-local storage may call malloc, which a signal handler must not. */

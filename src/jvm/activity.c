@@ -4,8 +4,10 @@
 #include <string.h>
 #include <sys/prctl.h>
 
+#include "base/hash.h"
 #include "jvm/features.h"
 #include "jvm/layout.h"
+#include "jvm/names.h"
 #include "jvm/peek.h"
 #include "jvm/vmstructs.h"
 
@@ -89,32 +91,34 @@ enum activity activity_by_state(uintptr_t java_thread) {
 }
 
 /* The JVM names its own threads once, but until then a new one has its parent's name. */
-static void read_kind(struct thread_kind *kind, bool is_jvm_thread) {
-    char name[OS_THREAD_NAME_BYTES] = "";
-    prctl(PR_GET_NAME, name);
-    kind->home = activity_by_name(name);
-    kind->is_settled = is_jvm_thread && kind->home != ACTIVITY_NATIVE &&
-                       memcmp(name, kind->name, sizeof name) == 0;
-    memcpy(kind->name, name, sizeof name);
+static __attribute__((noinline)) void read_kind(struct thread_kind *kind, bool is_jvm_thread) {
+    prctl(PR_GET_NAME, kind->name);
+    kind->home = activity_by_name(kind->name);
+    kind->is_vm_thread = strcmp(kind->name, VM_THREAD_NAME) == 0;
+    names_repair(kind->name);
+    uint64_t name_hash = hash_bytes(kind->name, strlen(kind->name));
+    kind->is_settled =
+        is_jvm_thread && kind->home != ACTIVITY_NATIVE && name_hash == kind->name_hash;
+    kind->name_hash = name_hash;
 }
 
 static void classify_by_name(struct thread_kind *kind, bool is_jvm_thread, struct doing *doing) {
     if (!kind->is_settled)
         read_kind(kind, is_jvm_thread);
-    memcpy(doing->os_name, kind->name, sizeof kind->name);
     enum activity home = kind->home;
     if (features.activities && doing->vm_thread)
         home = home == ACTIVITY_NATIVE ? ACTIVITY_VM : home;
     else if (features.activities)
         home = ACTIVITY_NATIVE;
     doing->activity = doing->home = home;
-    doing->is_vm_thread = home == ACTIVITY_VM && strcmp(doing->os_name, VM_THREAD_NAME) == 0;
+    doing->is_vm_thread = home == ACTIVITY_VM && kind->is_vm_thread;
+    doing->is_compiler = home == ACTIVITY_JIT && kind->name[0] == 'C';
     if (doing->is_vm_thread &&
         (is_in_collection || (features.activities && peek_u8(layout.activity.is_collecting))))
         doing->activity = ACTIVITY_GC;
 }
 
-void activity_of_self(uintptr_t announced, struct thread_kind *kind, struct doing *doing) {
+HOT void activity_of_self(uintptr_t announced, struct thread_kind *kind, struct doing *doing) {
     *doing = (struct doing){.vm_thread = announced};
     if (!announced && features.activities)
         doing->vm_thread = (uintptr_t)pthread_getspecific(layout.activity.thread_key);
@@ -126,7 +130,7 @@ void activity_of_self(uintptr_t announced, struct thread_kind *kind, struct doin
     if (is_plain || (announced && doing->home == ACTIVITY_VM)) {
         doing->home = ACTIVITY_JAVA;
         doing->activity = features.activities ? activity_by_state(doing->vm_thread) : ACTIVITY_JAVA;
-        doing->is_vm_thread = false;
+        doing->is_vm_thread = doing->is_compiler = false;
     }
     if (activity_is_ours) {
         doing->activity = ACTIVITY_PROFILER;
@@ -146,7 +150,7 @@ library_location activity_vm_operation(void) {
     return operation ? libraries_locate(peek_word(operation)) : 0;
 }
 
-uintptr_t activity_compiled_method(uintptr_t vm_thread, uint8_t *tier, uint32_t *compile_id) {
+HOT uintptr_t activity_compiled_method(uintptr_t vm_thread, uint8_t *tier, uint32_t *compile_id) {
     uintptr_t environment = peek_word(vm_thread + layout.activity.compiler_environment);
     uintptr_t task = environment ? peek_word(environment + layout.activity.task) : 0;
     if (!task)

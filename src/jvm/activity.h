@@ -30,15 +30,15 @@ struct doing {
     enum activity home;  /* what such a thread is mostly in */
     uintptr_t vm_thread; /* 0 for a thread that the JVM does not know */
     bool runs_java;
-    bool is_vm_thread;
-    char os_name[OS_THREAD_NAME_BYTES]; /* empty for an announced application thread */
+    bool is_vm_thread, is_compiler;
 };
 
 /* Saves asking the kernel for the name of one of the JVM's own threads each time. Starts zeroed. */
 struct thread_kind {
-    bool is_settled;
+    bool is_settled, is_vm_thread;
     enum activity home;
-    char name[OS_THREAD_NAME_BYTES];
+    uint64_t name_hash;
+    char name[OS_THREAD_NAME_BYTES]; /* valid UTF-8; not read for an announced application thread */
 };
 
 /* Set while a thread works for the agent. */

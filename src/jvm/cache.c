@@ -42,7 +42,7 @@ void *cache_allocate(struct cache *cache, size_t bytes) {
     return offset + bytes <= cache->arena_bytes ? cache->arena + offset : NULL;
 }
 
-bool cache_insert(struct cache *cache, uint32_t hash, uint64_t key, uint64_t value) {
+HOT bool cache_insert(struct cache *cache, uint32_t hash, uint64_t key, uint64_t value) {
     /* Free slots must remain, for they are what ends a search. */
     uint32_t limit = cache->slot_mask / 8 * 7;
     if (cache->used_slots >= limit || cache->used_slots++ >= limit)
@@ -57,7 +57,7 @@ bool cache_insert(struct cache *cache, uint32_t hash, uint64_t key, uint64_t val
     }
 }
 
-void *cache_keep(struct cache *cache, uint64_t hash, void *object) {
+HOT void *cache_keep(struct cache *cache, uint64_t hash, void *object) {
     if (!object || !cache_insert(cache, (uint32_t)hash, hash | CACHE_HASHED_KEY, (uintptr_t)object))
         return NULL;
     return object;

@@ -18,7 +18,7 @@ static uintptr_t find_in_heap(const struct code_heap *heap, uintptr_t address) {
     return code_block_is_used(block) ? block : 0;
 }
 
-uintptr_t code_find_block(uintptr_t address) {
+HOT uintptr_t code_find_block(uintptr_t address) {
     for (int i = 0; i < layout.heap_count; i++) {
         const struct code_heap *heap = &layout.heaps[i];
         if (address >= heap->start && address < heap->end)
@@ -31,7 +31,7 @@ const char *blob_name(uintptr_t blob) {
     return (const char *)peek_word(blob + layout.blob.name);
 }
 
-enum blob_kind blob_kind(uintptr_t blob) {
+HOT enum blob_kind blob_kind(uintptr_t blob) {
     const char *name = blob_name(blob);
     if (strcmp(name, "nmethod") == 0)
         return BLOB_COMPILED_METHOD;
@@ -75,7 +75,7 @@ static uint32_t find_scope(uintptr_t table, uintptr_t table_end, int32_t code_of
     return low < count ? peek_u32(table + low * layout.pc_desc.bytes + layout.pc_desc.scope) : 0;
 }
 
-void scope_reader_init(struct scope_reader *reader, uintptr_t nmethod, uintptr_t address) {
+HOT void scope_reader_init(struct scope_reader *reader, uintptr_t nmethod, uintptr_t address) {
     uintptr_t data = nmethod;
     if (layout.nmethod.immutable_data == VMSTRUCTS_ABSENT) {
         reader->scopes = peek_word(nmethod + layout.nmethod.scopes_begin);
@@ -95,7 +95,7 @@ void scope_reader_init(struct scope_reader *reader, uintptr_t nmethod, uintptr_t
 
 /* A scope starts with three integers: its caller's scope, its method's place in the metadata
  * counted from 1, and its bytecode index plus 1, where 0 is the method's entry. */
-bool scope_reader_next(struct scope_reader *reader, uintptr_t *method, int32_t *bci) {
+HOT bool scope_reader_next(struct scope_reader *reader, uintptr_t *method, int32_t *bci) {
     if (reader->next == 0)
         return false;
     uintptr_t cursor = reader->scopes + reader->next;

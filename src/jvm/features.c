@@ -11,7 +11,7 @@
 #include "jvm/thread.h"
 #include "jvm/vmstructs.h"
 
-struct features features;
+HOT_DATA struct features features;
 
 struct prober {
     jvmtiEnv *jvmti;

@@ -75,7 +75,7 @@ static enum frame_extent prologue_extent(uintptr_t pc, uintptr_t prologue_end) {
     return EXTENT_ALLOCATED;
 }
 
-enum frame_extent instructions_frame_extent(uintptr_t pc, uintptr_t prologue_end) {
+HOT enum frame_extent instructions_frame_extent(uintptr_t pc, uintptr_t prologue_end) {
     if (pc < prologue_end)
         return prologue_extent(pc, prologue_end);
     if (is_about_to_return(pc))
@@ -128,7 +128,7 @@ bool instructions_adapter_enters_compiled(uintptr_t adapter, uintptr_t pc) {
     return true;
 }
 
-uintptr_t instructions_call_target(uintptr_t return_address) {
+HOT uintptr_t instructions_call_target(uintptr_t return_address) {
     enum {
         CALL_R10_BYTES = 3
     };

@@ -41,7 +41,7 @@ static uintptr_t top_register(const struct search *search, int name) {
 }
 
 /* False when the search ends here. */
-static bool push(struct search *search, struct site *site) {
+static HOT bool push(struct search *search, struct site *site) {
     if (trail_is_full(search->walk->trail))
         search->result = WALK_TOO_DEEP;
     else if (!trail_push_site(search->walk->trail, site))
@@ -51,7 +51,7 @@ static bool push(struct search *search, struct site *site) {
     return false;
 }
 
-static void run_attempt(void *argument) {
+static HOT void run_attempt(void *argument) {
     struct search *search = argument;
     struct frame frame = search->frame;
     if (search->starts_in_interpreter) {
@@ -69,7 +69,7 @@ static void run_attempt(void *argument) {
 }
 
 /* Each try_ function returns whether the search has ended. */
-static bool try_frame(struct search *search, struct frame frame) {
+static HOT bool try_frame(struct search *search, struct frame frame) {
     struct trail *trail = search->walk->trail;
     if (!code_contains(frame.pc) || !is_on_stack(search, frame.sp) ||
         search->attempts++ >= MAX_ATTEMPTS)
@@ -83,7 +83,7 @@ static bool try_frame(struct search *search, struct frame frame) {
 }
 
 /* The caller's frame pointer is either saved below its return address or still in its register. */
-static bool try_return_slot(struct search *search, uintptr_t slot, bool is_fp_saved) {
+static HOT bool try_return_slot(struct search *search, uintptr_t slot, bool is_fp_saved) {
     if (!is_on_stack(search, slot))
         return false;
     struct frame caller = frame_at(slot + WORD_BYTES);
@@ -107,7 +107,7 @@ static bool is_in_callee(const struct search *search, uintptr_t address) {
 }
 
 /* A stack is littered with the return addresses of calls that are over. */
-static enum likelihood judge_return_slot(const struct search *search, uintptr_t slot) {
+static HOT enum likelihood judge_return_slot(const struct search *search, uintptr_t slot) {
     uintptr_t address = is_on_stack(search, slot) ? peek_word(slot) : 0;
     uintptr_t block = code_find_block(address);
     if (!block || address < code_block_blob(block) + CACHE_LINE_BYTES)
@@ -224,7 +224,7 @@ static uintptr_t return_slot_of(const struct search *search, uintptr_t blob,
     return search->top.sp + (intptr_t)words * WORD_BYTES;
 }
 
-static bool try_method(struct search *search, uintptr_t blob, enum blob_kind kind) {
+static HOT bool try_method(struct search *search, uintptr_t blob, enum blob_kind kind) {
     struct cache *cache = search->walk->trail->cache;
     uintptr_t pc = search->top.pc;
     uintptr_t sp = search->top.sp;
@@ -292,28 +292,34 @@ static bool try_call_of_method(struct search *search) {
     return false;
 }
 
-/* Dispatch stubs and adapters have no frame, but an adapter moves the return address to make room
- * for arguments, and saves every register when it has the JVM patch its caller. */
+/* On its way into compiled code an adapter aligns the stack, which uncovers stale words. */
+static bool try_entering_compiled(struct search *search, uintptr_t adapter) {
+    return is_call_from_interpreter(search) &&
+           instructions_adapter_enters_compiled(blob_code(adapter), search->top.pc) &&
+           try_frame_at_fp(search);
+}
+
+/* To make room for arguments, the return address goes by way of a register. */
+static bool try_moved_return(struct search *search) {
+    uintptr_t pc = search->top.pc;
+    bool has_just_popped = instructions_adapter_has_just_popped(pc);
+    struct frame caller = {top_register(search, ENTRY_RETURN_REGISTER),
+                           has_just_popped ? search->top.sp
+                                           : top_register(search, ENTRY_CALLER_SP_REGISTER),
+                           search->top.fp};
+    if ((has_just_popped || instructions_adapter_holds_return(pc)) && try_frame(search, caller))
+        return true;
+    return instructions_adapter_has_caller_sp(pc, search->callee_end) &&
+           try_compiled_caller(search, ENTRY_CALLER_SP_REGISTER, ENTRY_RETURN_REGISTER);
+}
+
+/* Dispatch stubs and adapters have no frame, but save every register when they call the JVM. */
 static bool try_frameless_stub(struct search *search, uintptr_t blob) {
     uintptr_t sp = search->top.sp;
     if (!search->top.context)
         return try_return_slot(search, sp, false) || try_scan(search, sp, OUR_CALL);
     bool is_adapter = strstr(blob_name(blob), "I2C");
-    /* On its way into compiled code an adapter aligns the stack, which uncovers stale words. */
-    if (is_adapter && is_call_from_interpreter(search) &&
-        instructions_adapter_enters_compiled(blob_code(blob), search->top.pc) &&
-        try_frame_at_fp(search))
-        return true;
-    bool has_just_popped = instructions_adapter_has_just_popped(search->top.pc);
-    if (has_just_popped || instructions_adapter_holds_return(search->top.pc)) {
-        struct frame caller = {
-            top_register(search, ENTRY_RETURN_REGISTER),
-            has_just_popped ? sp : top_register(search, ENTRY_CALLER_SP_REGISTER), search->top.fp};
-        if (try_frame(search, caller))
-            return true;
-    }
-    return (instructions_adapter_has_caller_sp(search->top.pc, search->callee_end) &&
-            try_compiled_caller(search, ENTRY_CALLER_SP_REGISTER, ENTRY_RETURN_REGISTER)) ||
+    return (is_adapter && try_entering_compiled(search, blob)) || try_moved_return(search) ||
            (is_adapter && try_call_of_method(search)) || try_return_slot(search, sp, false) ||
            try_slots(search, sp, MAX_BARRIER_WORDS, MAYBE_OUR_CALL) || try_interpreter(search);
 }
@@ -359,7 +365,7 @@ static bool try_stub(struct search *search, uintptr_t blob) {
            try_scan(search, sp, MAYBE_OUR_CALL);
 }
 
-static bool try_generated_code(struct search *search) {
+static HOT bool try_generated_code(struct search *search) {
     if (code_is_interpreter(search->top.pc))
         return try_interpreter(search);
     uintptr_t block = code_find_block(search->top.pc);
@@ -381,7 +387,7 @@ static bool try_anchor(struct search *search) {
     return try_frame(search, frame_of_anchor(anchor));
 }
 
-static void unwind_native_frames(void *argument) {
+static HOT void unwind_native_frames(void *argument) {
     struct search *search = argument;
     struct stack_bounds stack = {search->walk->stack_low, search->walk->stack_base};
     for (enum unwind_result step = UNWIND_STEPPED;
@@ -395,14 +401,14 @@ static void unwind_native_frames(void *argument) {
     }
 }
 
-static void walk_from_java_thread(void *argument) {
+static HOT void walk_from_java_thread(void *argument) {
     struct search *search = argument;
     if (!try_anchor(search) && code_contains(search->top.pc))
         try_generated_code(search);
 }
 
-enum walk_result walk_interrupted(struct walk *walk, const ucontext_t *context,
-                                  uintptr_t java_thread) {
+HOT enum walk_result walk_interrupted(struct walk *walk, const ucontext_t *context,
+                                      uintptr_t java_thread) {
     struct search search = {
         .walk = walk,
         .java_thread = java_thread,

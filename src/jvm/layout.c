@@ -3,7 +3,7 @@
 #include "jvm/peek.h"
 #include "jvm/vmstructs.h"
 
-struct layout layout;
+HOT_DATA struct layout layout;
 
 /* Keeps the first thing that was not found, so that a loader reads as a plain list. */
 struct loader {

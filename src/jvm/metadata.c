@@ -34,7 +34,7 @@ struct method_names method_read_names(uintptr_t method) {
 }
 
 /* Up to five bytes, each worth 64 times the one before; a byte below 192 is the last. */
-uint32_t metadata_read_integer(uintptr_t *cursor) {
+HOT uint32_t metadata_read_integer(uintptr_t *cursor) {
     enum {
         FIRST_CONTINUING_BYTE = 192,
         BITS_PER_BYTE = 6,
@@ -57,7 +57,7 @@ static uint32_t read_signed_integer(uintptr_t *cursor) {
 
 /* The table holds steps of bytecode index and line: both in one byte, or two integers after 0xff.
  */
-int32_t method_line(uintptr_t method, int32_t bci) {
+HOT int32_t method_line(uintptr_t method, int32_t bci) {
     enum {
         HAS_LINE_TABLE = 1,
         LONG_STEP = 0xff,

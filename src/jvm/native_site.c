@@ -26,7 +26,7 @@ union packed {
     };
 };
 
-static _Atomic uintptr_t jvm_code_start, jvm_code_bytes;
+static HOT_DATA _Atomic uintptr_t jvm_code_start, jvm_code_bytes;
 
 void native_site_find_jvm(void) {
     uintptr_t start;
@@ -52,8 +52,9 @@ static struct site *site_in_jvm(enum kind kind, uint32_t interrupted, uint32_t c
     return packed.site;
 }
 
-enum unwind_result native_site_step(struct native_frame *frame, const struct stack_bounds *stack,
-                                    bool may_guess, struct site *sites[2]) {
+HOT enum unwind_result native_site_step(struct native_frame *frame,
+                                        const struct stack_bounds *stack, bool may_guess,
+                                        struct site *sites[2]) {
     const struct native_frame callee = *frame;
     uint32_t offset = offset_in_jvm(callee.pc - !callee.context);
     sites[1] = NULL;

@@ -54,7 +54,7 @@ struct site *site_of_name(struct cache *cache, const char *name) {
     return cache_keep(cache, key, create_named(cache, (struct jvm_text){"", 0}, text));
 }
 
-struct site *site_of_compilation(struct cache *cache, uintptr_t method, uint32_t compile_id) {
+HOT struct site *site_of_compilation(struct cache *cache, uintptr_t method, uint32_t compile_id) {
     uint64_t key = hash_word(hash_word(method, COMPILATION_SALT), compile_id);
     struct site *site = cache_find(cache, key);
     return site ? site : cache_keep(cache, key, site_create_bytecode(cache, method, NATIVE_BCI));
@@ -64,7 +64,7 @@ struct site *site_create_class(struct cache *cache, struct jvm_text name) {
     return create_named(cache, name, (struct jvm_text){"", 0});
 }
 
-static struct site_frame describe_frame(struct cache *cache, uintptr_t method, int32_t bci) {
+static HOT struct site_frame describe_frame(struct cache *cache, uintptr_t method, int32_t bci) {
     uint64_t key = method_fingerprint(method);
     struct site_function *function = cache_find(cache, key);
     if (!function) {
@@ -78,7 +78,7 @@ struct site *site_create_bytecode(struct cache *cache, uintptr_t method, int32_t
     return site_create(cache, describe_frame(cache, method, bci));
 }
 
-struct site *site_create_compiled(struct cache *cache, uintptr_t nmethod, uintptr_t address) {
+HOT struct site *site_create_compiled(struct cache *cache, uintptr_t nmethod, uintptr_t address) {
     struct scope_reader reader;
     scope_reader_init(&reader, nmethod, address);
     uintptr_t method;
@@ -101,7 +101,7 @@ struct site *site_create_compiled(struct cache *cache, uintptr_t nmethod, uintpt
     return site;
 }
 
-struct site *site_of_instruction(struct cache *cache, uintptr_t nmethod, uintptr_t address) {
+HOT struct site *site_of_instruction(struct cache *cache, uintptr_t nmethod, uintptr_t address) {
     struct scope_reader reader;
     scope_reader_init(&reader, nmethod, address);
     uint64_t compile_id = peek_u32(nmethod + layout.nmethod.compile_id);

@@ -4,7 +4,7 @@
 
 #include "jvm/features.h"
 
-_Atomic uint32_t vm_pause_count;
+HOT_DATA _Atomic uint32_t vm_pause_count;
 
 /* Entering the JVM waits until a pause is over, and finishes the collector's work on this thread. A
  * count from during a pause is stale as soon as that ends, so the caller comes back. */

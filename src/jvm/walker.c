@@ -142,7 +142,7 @@ ALWAYS_INLINE enum walk_result step_by_entry(const struct walk *walk, union retu
     return WALK_ON;
 }
 
-static __attribute__((noinline)) enum walk_result
+static HOT __attribute__((noinline)) enum walk_result
 step_uncached(struct walk *walk, struct frame *frame, struct step *step) {
     uintptr_t block = code_find_block(frame->pc);
     if (!block)
@@ -241,7 +241,7 @@ ALWAYS_INLINE enum walk_result step_frame(struct walk *walk, const struct step *
  *
  * A compiled frame's place is known beforehand, so here no load waits for another: the processor
  * has many frames in flight, where a walk has one. */
-static __attribute__((noinline)) const struct step *
+static HOT __attribute__((noinline)) const struct step *
 find_change(struct walk *walk, const struct step *old, struct frame frame, bool has_paused) {
     const struct step *root = walk->trail->steps;
     const uintptr_t used_field = layout.code.block_used;
@@ -274,7 +274,7 @@ find_change(struct walk *walk, const struct step *old, struct frame frame, bool 
     }
 }
 
-enum walk_result walk_java_frames(struct walk *walk, struct frame frame) {
+HOT enum walk_result walk_java_frames(struct walk *walk, struct frame frame) {
     struct trail *trail = walk->trail;
     if (!is_on_stack(walk, frame.sp, walk->stack_base))
         return WALK_STUCK;

@@ -207,11 +207,11 @@ static struct unwind_rule guess_rule(const struct native_frame *frame,
     return rule_of_fp;
 }
 
-bool unwind_step_by_fp(struct native_frame *frame, const struct stack_bounds *stack) {
+HOT bool unwind_step_by_fp(struct native_frame *frame, const struct stack_bounds *stack) {
     return frame->fp >= frame->sp && follow_rule(frame, stack, rule_of_fp) == UNWIND_STEPPED;
 }
 
-__attribute__((noinline)) static enum unwind_result
+HOT __attribute__((noinline)) static enum unwind_result
 follow_rare_rule(struct native_frame *frame, const struct stack_bounds *stack,
                  struct unwind_rule rule) {
     switch (rule.kind) {
@@ -232,7 +232,7 @@ follow_rare_rule(struct native_frame *frame, const struct stack_bounds *stack,
     return follow_rule(frame, stack, rule);
 }
 
-struct unwind_rule unwind_find_rule(uintptr_t address, bool is_interrupted) {
+HOT struct unwind_rule unwind_find_rule(uintptr_t address, bool is_interrupted) {
     uint32_t epoch = libraries_epoch();
     struct slot *set = cache[address * HASH_MULTIPLIER >> (64 - CACHE_SET_BITS)];
     union packed_rule packed;
@@ -242,8 +242,8 @@ struct unwind_rule unwind_find_rule(uintptr_t address, bool is_interrupted) {
     return packed.rule;
 }
 
-enum unwind_result unwind_step(struct native_frame *frame, const struct stack_bounds *stack,
-                               library_location *function) {
+HOT enum unwind_result unwind_step(struct native_frame *frame, const struct stack_bounds *stack,
+                                   library_location *function) {
     /* A return address may be past the end of its function, when the callee never returns. */
     bool is_interrupted = frame->context != NULL;
     struct unwind_rule rule = unwind_find_rule(frame->pc - !is_interrupted, is_interrupted);

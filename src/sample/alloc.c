@@ -155,7 +155,7 @@ struct event {
     struct record record;
 };
 
-static bool try_sample(struct thread_record *self, struct event *event) {
+static HOT bool try_sample(struct thread_record *self, struct event *event) {
     JNIEnv *jni = event->jni;
     uintptr_t klass = LIKELY(features.raw_fields)
                           ? (*jni)->GetLongField(jni, event->class, features.class_klass)
@@ -175,7 +175,7 @@ static bool try_sample(struct thread_record *self, struct event *event) {
     bool is_sent = has_stack && record->subject;
     if (is_sent) {
         follow_object(jni, event->object, &lane->trail, record);
-        is_sent = lane_send(lane, record, self, event->virtual_name);
+        is_sent = lane_send(lane, record, self, (struct lane_name){.text = event->virtual_name});
         if (UNLIKELY(!is_sent))
             follow_release(jni, record->followed.reference);
     }
@@ -246,8 +246,8 @@ ALWAYS_INLINE void handle_event(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jo
         wait_for_room(self, &event);
 }
 
-void JNICALL alloc_on_event(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jobject object,
-                            jclass class, jlong size) {
+HOT void JNICALL alloc_on_event(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jobject object,
+                                jclass class, jlong size) {
     bool was_ours = activity_is_ours;
     activity_is_ours = true;
     atomic_signal_fence(memory_order_seq_cst);

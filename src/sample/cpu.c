@@ -6,7 +6,6 @@
 #include "base/random.h"
 #include "jvm/features.h"
 #include "jvm/interrupted.h"
-#include "jvm/names.h"
 #include "jvm/vmstructs.h"
 #include "os/clock.h"
 #include "os/guard.h"
@@ -25,7 +24,7 @@ static struct {
     _Atomic uint64_t lost_samples;
     int signal_number;
     void (*complain)(const char *message);
-} cpu;
+} cpu HOT_DATA;
 
 /* The kernel notices an expired timer half a tick late on average, so a periodic one misses that
  * much of every thread, and all of a thread that lives for a millisecond. So the first signal comes
@@ -52,7 +51,7 @@ struct sample {
     struct record record;
 };
 
-static void describe_jvm_work(void *argument) {
+static HOT void describe_jvm_work(void *argument) {
     struct sample *sample = argument;
     if (sample->doing.is_vm_thread) {
         sample->record.vm_operation = activity_vm_operation();
@@ -65,7 +64,7 @@ static void describe_jvm_work(void *argument) {
         sample->record.subject = site_of_compilation(sample->cache, method, compile_id);
 }
 
-static bool take_stack(struct sample *sample, struct trail *trail, const ucontext_t *context) {
+static HOT bool take_stack(struct sample *sample, struct trail *trail, const ucontext_t *context) {
     const struct doing *doing = &sample->doing;
     uintptr_t sp = registers_get(context, REGISTER_SP);
     /* Without a known base, unwind tables end the walk and the guard bounds it. */
@@ -79,8 +78,8 @@ static bool take_stack(struct sample *sample, struct trail *trail, const ucontex
     enum walk_result result = WALK_STUCK;
     trail_begin(trail);
     if (cpu.is_guarded && guard_is_usable_in(context)) {
-        bool is_compiler = doing->home == ACTIVITY_JIT && doing->os_name[0] == 'C';
-        if (features.activities && (doing->is_vm_thread || (is_compiler && features.metadata)) &&
+        if (features.activities &&
+            (doing->is_vm_thread || (doing->is_compiler && features.metadata)) &&
             !guard_run(describe_jvm_work, sample))
             sample->record.subject = NULL;
         result = walk_interrupted(&walk, context, can_walk_java ? doing->vm_thread : 0);
@@ -93,19 +92,18 @@ static bool send_sample(struct thread_clock *clock, struct thread_record *java,
     struct lane *lane = lane_acquire(java ? &java->lane : &clock->lane);
     if (!lane)
         return false;
-    if (!java)
-        names_repair(sample->doing.os_name);
     sample->cache = lane->trail.cache;
+    struct lane_name name = {clock->kind.name, clock->kind.name_hash | LANE_NAME_IS_HASHED};
     bool is_sent = take_stack(sample, &lane->trail, context) &&
-                   lane_send(lane, &sample->record, java, java ? NULL : sample->doing.os_name);
+                   lane_send(lane, &sample->record, java, java ? (struct lane_name){0} : name);
     if (!is_sent)
         trail_forget(&lane->trail);
     lane_release(lane);
     return is_sent;
 }
 
-static __attribute__((noinline)) void take_sample(struct thread_clock *clock, int64_t nanos,
-                                                  const ucontext_t *context) {
+static HOT __attribute__((noinline)) void take_sample(struct thread_clock *clock, int64_t nanos,
+                                                      const ucontext_t *context) {
     struct thread_record *java = clock->java;
     struct sample sample;
     activity_of_self(java ? java->vm_thread : 0, &clock->kind, &sample.doing);
@@ -126,7 +124,7 @@ static __attribute__((noinline)) void take_sample(struct thread_clock *clock, in
     cpu.lost_samples++;
 }
 
-static bool is_chosen(const struct thread_clock *clock) {
+static HOT bool is_chosen(const struct thread_clock *clock) {
     const struct thread_record *java = clock->java;
     return java ? choice_is_sampled(java) : clock->choice.sampling != CHOICE_OFF;
 }
@@ -153,7 +151,7 @@ static bool has_stack_room(const ucontext_t *context) {
     return left >= context->uc_stack.ss_size || left >= NEEDED_BYTES;
 }
 
-static void on_signal(int number, siginfo_t *info, void *context) {
+static HOT void on_signal(int number, siginfo_t *info, void *context) {
     (void)number;
     struct thread_clock *clock = info ? clock_of_signal(info) : NULL;
     int64_t interval_nanos = cpu.interval_nanos;

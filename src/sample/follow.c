@@ -26,7 +26,7 @@ static struct {
     _Atomic double least_bytes;
     _Atomic int64_t held_until_nanos;
     double heap_bytes, budget_bytes;
-} settings;
+} settings HOT_DATA;
 
 static _Alignas(CACHE_LINE_BYTES) _Atomic uint32_t reference_count;
 static _Atomic uint64_t lingering_bytes, lost_count;
@@ -143,7 +143,8 @@ static double draw_for_lingering(struct slot *slot, uint64_t size) {
     return chance;
 }
 
-void follow_object(JNIEnv *jni, jobject object, const struct trail *trail, struct record *record) {
+HOT void follow_object(JNIEnv *jni, jobject object, const struct trail *trail,
+                       struct record *record) {
     struct followed *followed = &record->followed;
     *followed = (struct followed){0};
     uint32_t capacity = atomic_load_explicit(&settings.capacity, memory_order_acquire);

@@ -69,8 +69,8 @@ static void ask_directly(uintptr_t thread, uint64_t distance) {
     vm_thread_set_sample_point(thread, distance);
 }
 
-struct gap_verdict gap_on_event(struct gap *gap, JNIEnv *jni, jobject object, uint64_t size,
-                                uint64_t next_interval_bytes) {
+HOT struct gap_verdict gap_on_event(struct gap *gap, JNIEnv *jni, jobject object, uint64_t size,
+                                    uint64_t next_interval_bytes) {
     uintptr_t thread = vm_thread_of(jni);
     uint64_t counter_bytes = vm_thread_allocated_bytes(thread);
     if (UNLIKELY(gap->point + size < counter_bytes)) {

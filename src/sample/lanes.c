@@ -85,7 +85,7 @@ static bool try_lane(struct lane *lane) {
     return true;
 }
 
-struct lane *lane_acquire(uint32_t *preferred) {
+HOT struct lane *lane_acquire(uint32_t *preferred) {
     uint32_t index = *preferred;
     uint32_t count = atomic_load_explicit(&lanes.count, memory_order_relaxed);
     for (uint32_t left = count; left > 0; left--, index++) {
@@ -99,15 +99,15 @@ struct lane *lane_acquire(uint32_t *preferred) {
     return NULL;
 }
 
-bool lane_send(struct lane *lane, const struct record *header, const struct thread_record *thread,
-               const char *name) {
+HOT bool lane_send(struct lane *lane, const struct record *header,
+                   const struct thread_record *thread, struct lane_name name) {
     char context[MAX_CONTEXT_BYTES];
     size_t context_bytes = 0;
-    uint64_t name_serial = name ? 0 : thread->name_serial;
+    uint64_t name_serial = name.text ? name.serial : thread->name_serial;
     uint64_t identity = thread ? scopes_identity(thread_strand(thread)) : 0;
     if (!name_serial || name_serial != lane->name_serial || identity != lane->scopes_identity) {
-        if (name)
-            memcpy(context, name, strlen(name) + 1);
+        if (name.text)
+            memcpy(context, name.text, strlen(name.text) + 1);
         else
             name_serial = thread_copy_name(thread, context);
         context_bytes = strlen(context) + 1;

@@ -53,10 +53,18 @@ void lanes_free_storage(void);
 /* NULL when all are held. `preferred` is the caller's to keep between calls. */
 struct lane *lane_acquire(uint32_t *preferred);
 
+struct lane_name {
+    const char *text;
+    uint64_t serial; /* if not 0, the same as last time saves sending the text */
+};
+
+/* Keeps a serial apart from those of threads' own names. */
+#define LANE_NAME_IS_HASHED ((uint64_t)1 << 63)
+
 /* Sends the finished trail with the rest of `header`, under `name` or else the thread's own.
  * Returns false when the ring is full. */
 bool lane_send(struct lane *lane, const struct record *header, const struct thread_record *thread,
-               const char *name);
+               struct lane_name name);
 
 static inline void lane_release(struct lane *lane) {
     uint32_t turn = atomic_load_explicit(&lane->turn, memory_order_relaxed);

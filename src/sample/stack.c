@@ -12,7 +12,7 @@ static _Atomic int first_checks_left = 4;
 static _Atomic int inlining_checks_left = 12;
 static _Atomic int differences_allowed = 2;
 
-static _Atomic enum stack_method current_method;
+static HOT_DATA _Atomic enum stack_method current_method;
 
 void stack_configure(enum stack_method method) {
     current_method = features.walker ? method : STACK_JVMTI;
@@ -30,8 +30,8 @@ static bool take_check(_Atomic int *left) {
     return atomic_load_explicit(left, memory_order_relaxed) > 0 && (*left)-- > 0;
 }
 
-bool stack_finish(struct trail *trail, enum walk_result result, uintptr_t stack_base,
-                  uint16_t *flags) {
+HOT bool stack_finish(struct trail *trail, enum walk_result result, uintptr_t stack_base,
+                      uint16_t *flags) {
     trail_finish(trail, result == WALK_COMPLETE ? stack_base : 0);
     if (result == WALK_TOO_DEEP)
         *flags |= RECORD_TRUNCATED;
@@ -57,8 +57,8 @@ static COLD bool verify(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, struct tra
     return false;
 }
 
-bool stack_take(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, const struct thread_record *self,
-                struct trail *trail, uint16_t *flags) {
+HOT bool stack_take(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, const struct thread_record *self,
+                    struct trail *trail, uint16_t *flags) {
     enum stack_method method = atomic_load_explicit(&current_method, memory_order_relaxed);
     if (LIKELY(method != STACK_JVMTI)) {
         struct walk walk = {
