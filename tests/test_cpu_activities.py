@@ -2,14 +2,12 @@
 
 import json
 import re
-import shutil
-from pathlib import Path
 
 import pytest
 
-from harness import pprof, process
+from harness import pprof
 from harness.cpu import MILLI, TICK_NANOS, run_with_clocks, share_noise
-from harness.jdk import Jdk
+from harness.jdk import stripped_copy
 from harness.jvm import Jvm
 from harness.paths import native_library
 
@@ -117,20 +115,7 @@ def test_threads_that_live_for_a_millisecond_are_counted(jvm_per_jdk):
 
 
 def test_a_stripped_jvm_adds_up(jdk, tmp_path):
-    home = tmp_path / "jdk"
-    shutil.copytree(
-        jdk.home,
-        home,
-        ignore_dangling_symlinks=True,
-        copy_function=lambda source, link: Path(link).symlink_to(source),
-    )
-    # These find the rest of the JDK from their own real paths.
-    for file in [home / "bin/java", *home.glob("lib/**/libjli.so"), home / "lib/server/libjvm.so"]:
-        source = file.resolve()
-        file.unlink()
-        shutil.copy(source, file)
-    process.run(["strip", "--strip-all", home / "lib/server/libjvm.so"], tmp_path)
-    jvm = Jvm(Jdk(home), "Serial", tmp_path)
+    jvm = Jvm(stripped_copy(jdk, tmp_path / "jdk"), "Serial", tmp_path)
 
     profile, kernel = record(jvm, *MIXED, agent="cpu=1ms,alloc=off")
     assert profile.total("cpu", frame="Compile::Optimize") == 0, "the JVM still has its symbols"

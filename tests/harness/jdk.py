@@ -95,5 +95,22 @@ def compile_folder(folder: Path, release: int = 11, class_path: str = "") -> Pat
     return classes
 
 
+def stripped_copy(jdk: Jdk, home: Path) -> Jdk:
+    """The same JDK at `home`, with no symbols in its libjvm.so."""
+    shutil.copytree(
+        jdk.home,
+        home,
+        ignore_dangling_symlinks=True,
+        copy_function=lambda source, link: Path(link).symlink_to(source),
+    )
+    # These find the rest of the JDK from their own real paths.
+    for file in [home / "bin/java", *home.glob("lib/**/libjli.so"), home / "lib/server/libjvm.so"]:
+        source = file.resolve()
+        file.unlink()
+        shutil.copy(source, file)
+    run(["strip", "--strip-all", home / "lib/server/libjvm.so"], home)
+    return Jdk(home)
+
+
 def chosen_jdk(version: int | None) -> Jdk:
     return find_jdk(version) if version else default_jdk()

@@ -30,7 +30,7 @@ public final class ClassChurn {
         Truth.write();
     }
 
-    private static byte[] classFile(int number) throws IOException {
+    static byte[] classFile(int number) throws IOException {
         String name = String.format("Churned%05d", number);
         String[] texts = {
             name, "java/lang/Object", "java/util/function/Supplier", "<init>", "()V", "get",

@@ -2,7 +2,7 @@
 public final class NativeWork {
     private static native void spin();
 
-    private static native void spinWildly();
+    static native void spinWildly();
 
     /** The JVM does not know this thread. It spins for that long, and as long again wildly. */
     private static native void runForeignThread(long millis);
