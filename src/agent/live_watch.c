@@ -6,6 +6,7 @@
 #include "agent/runtime.h"
 #include "jvm/footprint.h"
 #include "os/resident.h"
+#include "sample/budget.h"
 #include "sample/follow.h"
 
 /* Checks take at most this share of one core, unless the heap or the table is filling. */
@@ -156,6 +157,7 @@ static void check_objects(JNIEnv *jni) {
         release_thinned(jni, thinned_count);
 
     double cost_nanos = (double)(clock_nanos(CLOCK_THREAD_CPUTIME_ID) - cpu_before_nanos);
+    budget_charge((int64_t)cost_nanos);
     watch.check_due_nanos = clock_nanos(CLOCK_MONOTONIC) +
                             MIN((int64_t)(cost_nanos / CHECK_SHARE), MAX_CHECK_GAP_NANOS);
 }

@@ -8,6 +8,7 @@
 #include "control/selectors.h"
 #include "jvm/vmstructs.h"
 #include "sample/alloc.h"
+#include "sample/budget.h"
 #include "sample/clocks.h"
 #include "sample/cpu.h"
 #include "sample/labels.h"
@@ -122,6 +123,10 @@ static void begin_thread(struct thread_record *record, JNIEnv *jni, void *unused
 }
 
 void samplers_start(const struct samplers *samplers, const struct options *options, JNIEnv *jni) {
+    /* When the JVM draws the gaps, we cannot know which interval a sample was drawn with. */
+    bool stretches =
+        samplers->contents.allocation && options->alloc == ALLOC_AUTO && features.own_gaps;
+    budget_start(stretches ? options->budget_millionths / 1e6 : 0, options->alloc_interval_bytes);
     if (samplers->contents.allocation) {
         alloc_set_interval(runtime.jvmti, (int64_t)options->alloc_interval_bytes);
         threads_for_each(jni, begin_thread, NULL);

@@ -1,14 +1,20 @@
 #include "jvm/cache.h"
 
 #include "base/memory.h"
+#include "os/pages.h"
 
 #define MAX_ARENA_BYTES (sizeof(uint64_t) << CACHE_OFFSET_BITS)
 /* A larger table only spreads the entries over more pages and cache lines. */
 #define MAX_SLOTS (1U << 18)
 
+/* More than a JVM's start, and a small program, come to. */
+#define WARM_FROM_SLOTS 1024
+/* Leaves the allocator its header, so that the mapping is a whole number of huge pages. */
+#define HEADROOM_BYTES CACHE_LINE_BYTES
+
 struct cache *cache_create(size_t bytes) {
     static _Atomic uint32_t generations;
-    bytes = MIN(bytes, MAX_ARENA_BYTES);
+    bytes = MIN(bytes, MAX_ARENA_BYTES) - HEADROOM_BYTES;
     uint32_t slot_count = MAX_SLOTS;
     while (slot_count * sizeof(struct cache_slot) > bytes / 3)
         slot_count /= 2;
@@ -29,6 +35,13 @@ struct cache *cache_create(size_t bytes) {
 void cache_destroy(struct cache *cache) {
     if (cache)
         memory_free(cache->block);
+}
+
+void cache_warm(struct cache *cache) {
+    if (cache->is_warm || cache->used_slots < WARM_FROM_SLOTS)
+        return;
+    cache->is_warm = true;
+    pages_make_huge(cache, (size_t)(cache->arena - (char *)cache) + cache->arena_bytes);
 }
 
 bool cache_is_filling(const struct cache *cache) {

@@ -29,6 +29,7 @@ struct cache {
     _Alignas(CACHE_LINE_BYTES) _Atomic uint32_t used_slots;
     _Atomic uint64_t used_bytes;
     void *block;
+    bool is_warm;
 };
 
 /* An offset into the arena, in words, fits this many bits. */
@@ -36,6 +37,10 @@ struct cache {
 
 MUST_USE struct cache *cache_create(size_t bytes);
 void cache_destroy(struct cache *cache);
+
+/* For the collector, often. Once the cache is in real use, it brings all its pages into memory, as
+ * huge ones if it can: a fault costs a sampler more than a whole sample does. */
+void cache_warm(struct cache *cache);
 
 /* True well before additions start to fail. */
 bool cache_is_filling(const struct cache *cache);

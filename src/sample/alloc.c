@@ -6,6 +6,7 @@
 #include "jvm/reference.h"
 #include "jvm/thread.h"
 #include "os/clock.h"
+#include "sample/budget.h"
 #include "sample/capture.h"
 #include "sample/follow.h"
 #include "sample/lanes.h"
@@ -20,11 +21,15 @@
 #define LEFT_OUT_GAP_BYTES (4 * MIB)
 #define JVM_DEFAULT_INTERVAL_BYTES (512 * KIB)
 
+/* Reading a thread's CPU clock is a system call, so about one event in this many bytes is timed.
+ * The time includes one such call, which stands in for the JVM's way to the callback and back. */
+#define TIMED_EVERY_BYTES (16 * MIB)
+
 static const jvmtiCapabilities capability = {.can_generate_sampled_object_alloc_events = 1};
 
 static pthread_mutex_t sampler_lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic unsigned sampler_users;
-static _Atomic int64_t recording_interval = CHOICE_LEFT_OUT;
+static HOT_DATA _Atomic int64_t recording_interval = CHOICE_LEFT_OUT;
 
 bool alloc_acquire_sampler(jvmtiEnv *jvmti, JNIEnv *jni, const union event_callbacks *callbacks,
                            void (*complain)(const char *message), struct error *error) {
@@ -64,6 +69,11 @@ void alloc_set_interval(jvmtiEnv *jvmti, int64_t interval_bytes) {
     recording_interval = interval_bytes;
     if (!features.own_gaps && interval_bytes != CHOICE_LEFT_OUT)
         (*jvmti)->SetHeapSamplingInterval(jvmti, (jint)interval_bytes);
+}
+
+void alloc_replace_interval(uint64_t old_bytes, uint64_t new_bytes) {
+    int64_t expected = (int64_t)old_bytes;
+    atomic_compare_exchange_strong(&recording_interval, &expected, (int64_t)new_bytes);
 }
 
 ALWAYS_INLINE int64_t recorded_interval(const struct thread_record *record) {
@@ -246,12 +256,27 @@ ALWAYS_INLINE void handle_event(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jo
         wait_for_room(self, &event);
 }
 
+/* How many events this one is timed for, or 0. */
+ALWAYS_INLINE double draw_timing(const struct thread_record *self) {
+    if (UNLIKELY(!self))
+        return 0;
+    uint64_t interval = self->has_gap ? self->gap.interval_bytes : JVM_DEFAULT_INTERVAL_BYTES;
+    uint64_t chance = MIN(MAX(interval, KIB), TIMED_EVERY_BYTES);
+    uint64_t drawn = hash_word(self->gap.random, self->counts[THREAD_ALLOC_EVENTS]);
+    return UNLIKELY(drawn % TIMED_EVERY_BYTES < chance) ? TIMED_EVERY_BYTES / (double)chance : 0;
+}
+
 HOT void JNICALL alloc_on_event(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jobject object,
                                 jclass class, jlong size) {
     bool was_ours = activity_is_ours;
     activity_is_ours = true;
     atomic_signal_fence(memory_order_seq_cst);
+    double timed_for = draw_timing(thread_self);
+    int64_t start_nanos = UNLIKELY(timed_for > 0) ? clock_nanos(CLOCK_THREAD_CPUTIME_ID) : 0;
     handle_event(jvmti, jni, thread, object, class, size);
+    if (UNLIKELY(timed_for > 0))
+        budget_charge(
+            (int64_t)(timed_for * (double)(clock_nanos(CLOCK_THREAD_CPUTIME_ID) - start_nanos)));
     atomic_signal_fence(memory_order_seq_cst);
     activity_is_ours = was_ours;
 }

@@ -19,6 +19,8 @@ void alloc_reserve_sampler(jvmtiEnv *jvmti);
 /* The interval of the recording; 0 samples every allocation, and CHOICE_LEFT_OUT none. It takes
  * effect in each thread after its next sample. */
 void alloc_set_interval(jvmtiEnv *jvmti, int64_t interval_bytes);
+/* Any thread. Each thread takes it up with its next gap. Does nothing once sampling has stopped. */
+void alloc_replace_interval(uint64_t old_bytes, uint64_t new_bytes);
 
 /* For a thread that has started, and for each thread when a recording does. It need not be the
  * caller. */
