@@ -7,6 +7,7 @@
 #include "agent/exhaustion.h"
 #include "agent/recording.h"
 #include "jvm/collections.h"
+#include "jvm/orphans.h"
 #include "jvm/stubs.h"
 #include "jvm/vmstructs.h"
 #include "os/worker.h"
@@ -70,6 +71,14 @@ static void before_thread_end(struct thread_record *self) {
 static void JNICALL on_thread_end(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread) {
     (void)jvmti, (void)thread;
     threads_on_end(jni, before_thread_end);
+    orphans_on_thread_end(jni);
+}
+
+static void JNICALL on_allocation(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jobject object,
+                                  jclass class, jlong size) {
+    if (UNLIKELY(!thread))
+        orphans_on_attaching(jni);
+    alloc_on_event(jvmti, jni, thread, object, class, size);
 }
 
 static void JNICALL on_pause_start(jvmtiEnv *jvmti) {
@@ -133,6 +142,7 @@ static void init(JNIEnv *jni) {
     for (size_t i = 0; i < ARRAY_LENGTH(events); i++)
         runtime_set_event(events[i], true);
     threads_follow(jvmti, jni);
+    orphans_init(jni);
     is_ready = true;
 }
 
@@ -168,7 +178,7 @@ bool runtime_load(JavaVM *vm, struct error *error) {
         .NativeMethodBind = on_native_bind,
         .ThreadStart = on_thread_start,
         .ThreadEnd = on_thread_end,
-        .SampledObjectAlloc = alloc_on_event,
+        .SampledObjectAlloc = on_allocation,
         .GarbageCollectionStart = on_pause_start,
         .GarbageCollectionFinish = on_pause_finish,
         .ResourceExhausted = exhaustion_on_event,

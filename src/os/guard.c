@@ -3,8 +3,11 @@
 #include "os/registers.h"
 #include "os/unwind.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
@@ -197,4 +200,14 @@ bool guard_is_intact(void) {
 bool guard_is_usable_in(const ucontext_t *interrupted) {
     return !sigismember(&interrupted->uc_sigmask, SIGSEGV) &&
            !sigismember(&interrupted->uc_sigmask, SIGBUS);
+}
+
+/* The kernel reads a signal mask, which is one word, before it finds that the action is invalid. */
+bool guard_can_read_word(uintptr_t address) {
+    int saved_errno = errno;
+    bool is_readable = address &&
+                       syscall(SYS_rt_sigprocmask, -1, address, NULL, sizeof(uint64_t)) != 0 &&
+                       errno == EINVAL;
+    errno = saved_errno;
+    return is_readable;
 }

@@ -27,3 +27,6 @@ bool guard_is_usable_in(const ucontext_t *interrupted);
  * A fault in another signal handler that interrupted the body is passed on, provided that the
  * handler's code is known to os/libraries.h. */
 MUST_USE bool guard_run(void (*body)(void *), void *argument);
+
+/* Asks the kernel instead, so it needs no handler. One system call; errno is kept. */
+bool guard_can_read_word(uintptr_t address);

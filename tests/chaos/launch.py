@@ -73,6 +73,7 @@ def agent_flags(round_: Round, folder: Path, has_agent: bool) -> list[str]:
 def settings(round_: Round, folder: Path, has_agent: bool) -> dict[str, object]:
     """For Chaos.java."""
     storms = STORMS + (API_STORMS[round_["control"]] if has_agent and round_.has_api else [])
+    storms += ["redefine"] if round_["classes"] == "redefined" else []
     libraries = map(native_library, ("chaos_storms", "chaos_handler", "native_work"))
     dumps_must_work = (
         round_.is_one_recording

@@ -54,6 +54,7 @@ CHOICES: dict[str, Sequence[str]] = {
     "jni": ["checked", "plain", "plain", "plain"],
     "libjvm": ["stripped", "whole", "whole", "whole"],
     "place": ["few-descriptors", "read-only", "usual", "usual", "usual"],
+    "classes": ["redefined", "redefined", "redefined", "left"],
     "heap": ["fills", "roomy", "roomy"],
     "neighbour": NEIGHBOURS,
     "handler": ["before", "after", "libjsig", "none"],
@@ -69,7 +70,7 @@ CHOICES: dict[str, Sequence[str]] = {
 }
 
 STORMS = [
-    *("unload", "redefine", "deoptimise", "calls", "platform", "virtual", "attached"),
+    *("unload", "deoptimise", "calls", "platform", "virtual", "attached"),
     *("overflow", "deep", "garbage", "exhaust", "libraries", "faults", "wild", "fork", "witness"),
 ]
 API_STORMS = {
@@ -120,4 +121,7 @@ def plan_round(
         choices["layout"] = "usual"
     if choices["probe"] == "counters" and choices["start"] == "api":
         choices["start"] = "launch"
+    if jdk.version == 21 and choices["neighbour"].startswith("debugger"):
+        # These leave JDK-8319935 unguarded, as docs/reliability.md says.
+        choices["probe"] = "none" if choices["probe"] in ("counters", "gaps") else choices["probe"]
     return Round(seed, jdk, collector, seconds, choices)

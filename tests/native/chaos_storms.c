@@ -27,18 +27,24 @@ static atomic_bool is_loading;
 JNIEXPORT jint JNICALL JNI_OnLoad(JavaVM *java, void *reserved) {
     vm = java;
     JNIEnv *jni;
-    jvmtiCapabilities capabilities = {.can_retransform_classes = 1, .can_redefine_classes = 1};
-    if ((*vm)->GetEnv(vm, (void **)&jni, JNI_VERSION_1_8) != JNI_OK ||
-        (*vm)->GetEnv(vm, (void **)&jvmti, JVMTI_VERSION_1_2) != JNI_OK ||
-        (*jvmti)->AddCapabilities(jvmti, &capabilities) != JVMTI_ERROR_NONE)
+    if ((*vm)->GetEnv(vm, (void **)&jni, JNI_VERSION_1_8) != JNI_OK)
         return JNI_ERR;
     run_method =
         (*jni)->GetMethodID(jni, (*jni)->FindClass(jni, "java/lang/Runnable"), "run", "()V");
     return JNI_VERSION_1_8;
 }
 
+/* Not sooner, as the first environment in a JVM changes how it runs virtual threads. */
+static void obtain_jvmti(void) {
+    jvmtiCapabilities capabilities = {.can_retransform_classes = 1, .can_redefine_classes = 1};
+    if (!jvmti && ((*vm)->GetEnv(vm, (void **)&jvmti, JVMTI_VERSION_1_2) != JNI_OK ||
+                   (*jvmti)->AddCapabilities(jvmti, &capabilities) != JVMTI_ERROR_NONE))
+        abort();
+}
+
 JNIEXPORT jboolean JNICALL Java_NativeStorms_redefine(JNIEnv *jni, jclass owner, jclass type,
                                                       jbyteArray array) {
+    obtain_jvmti();
     jbyte *bytes = (*jni)->GetByteArrayElements(jni, array, NULL);
     jvmtiClassDefinition definition = {type, (*jni)->GetArrayLength(jni, array),
                                        (unsigned char *)bytes};
