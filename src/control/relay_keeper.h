@@ -15,9 +15,8 @@
 #define RELAY_ROLE_AGENT "--for-agent"     /* it waits for trouble to pass */
 #define RELAY_ROLE_COMMAND "--for-command" /* it says where it listens, or fails */
 
-/* Its exit codes, beside 0 after SIGTERM and 1 after a failure. */
-#define RELAY_EXIT_ENDED 3       /* so has the recording, or the connection */
-#define RELAY_EXIT_UNDELIVERED 4 /* as RELAY_ROLE_COMMAND, it ends with profiles not pushed */
+/* Its exit code, beside 0 after SIGTERM and 1 after a failure. */
+#define RELAY_EXIT_ENDED 3 /* so has the recording, or the connection */
 
 /* How long it goes on trying its last pushes. */
 #define RELAY_LAST_PUSH_NANOS (5 * NANOS_PER_SECOND)

@@ -60,6 +60,9 @@ enum {
 };
 
 void pprof_write(const struct profile *profile, struct sink *sink);
+/* Gives each location a made-up address that is the same in every profile. Grafana Alloy tells
+ * stacks apart by their addresses alone when it subtracts one scrape from the next. */
+void pprof_write_with_addresses(const struct profile *profile, struct sink *sink);
 
 /* Fills a freshly initialised profile from bytes that are not gzipped. */
 MUST_USE bool pprof_read(const void *bytes, size_t size, struct profile *profile,
