@@ -29,9 +29,13 @@ struct attempt {
     int64_t deadline_nanos;
 };
 
-static bool wait_a_little(const struct attempt *attempt) {
+static bool wait_despite_interrupt(const struct attempt *attempt) {
     clock_sleep(POLL_NANOS);
-    return clock_nanos(CLOCK_MONOTONIC) < attempt->deadline_nanos && !interrupt_has_come();
+    return clock_nanos(CLOCK_MONOTONIC) < attempt->deadline_nanos;
+}
+
+static bool wait_a_little(const struct attempt *attempt) {
+    return wait_despite_interrupt(attempt) && !interrupt_has_come();
 }
 
 /* -1 unless the JVM itself is listening: the file may be stale, or someone else's. */
@@ -42,10 +46,11 @@ static int connect_to_listener(const struct attempt *attempt) {
     int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     if (fd < 0)
         return -1;
-    process_borrow_user(attempt->process);
+    bool is_its_user = process_borrow_user(attempt->process);
     /* A busy listener must not pass for an absent one, which gets a signal. */
-    bool is_connected;
-    while (!(is_connected = connect(fd, (struct sockaddr *)&address, sizeof address) == 0) &&
+    bool is_connected = false;
+    while (is_its_user &&
+           !(is_connected = connect(fd, (struct sockaddr *)&address, sizeof address) == 0) &&
            errno == EAGAIN && wait_a_little(attempt))
         continue;
     process_return_user();
@@ -55,17 +60,20 @@ static int connect_to_listener(const struct attempt *attempt) {
     return -1;
 }
 
-/* SIGQUIT asks for a thread dump, unless this file is there. It is sent once. */
+/* SIGQUIT asks for a thread dump, unless this file is there. It is sent once, and the file stays
+ * until the JVM has acted on it, even if we are interrupted or give up. */
 static int start_listener(const struct attempt *attempt, struct error *error) {
     const struct process *process = attempt->process;
     if (!target_check_signal_is_safe(attempt->target, error))
         return -1;
     char trigger[32];
     snprintf(trigger, sizeof trigger, ".attach_pid%d", process->own_pid);
-    process_borrow_user(process);
-    unlinkat(attempt->tmp, trigger, 0);
-    int file = openat(attempt->tmp, trigger, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    process_return_user();
+    int file = -1;
+    if (process_borrow_user(process)) {
+        unlinkat(attempt->tmp, trigger, 0);
+        file = openat(attempt->tmp, trigger, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+        process_return_user();
+    }
     if (file < 0) {
         error_set_errno(error,
                         "HotSpot attaches only through a writable /tmp; give it one, or start it "
@@ -78,9 +86,11 @@ static int start_listener(const struct attempt *attempt, struct error *error) {
     if (interrupt_has_come() || clock_nanos(CLOCK_MONOTONIC) >= attempt->deadline_nanos) {
         error_set(error, "it did not answer: it may be hung, or busy with another tool");
     } else if (process_signal(process, SIGQUIT)) {
-        while ((fd = connect_to_listener(attempt)) < 0 && wait_a_little(attempt))
+        while ((fd = connect_to_listener(attempt)) < 0 && wait_despite_interrupt(attempt))
             continue;
         error_set(error, "it did not start listening: it may be hung or frozen, or its /tmp full");
+        if (fd < 0 && process_signal(process, 0))
+            return -1;
     } else {
         error_set_errno(error, "cannot signal it");
     }
@@ -162,6 +172,12 @@ bool attach_load_agent(const struct target *target, struct error *error) {
     if (geteuid() != 0 && getegid() != process->gid)
         return error_set(error, "HotSpot admits only its own group, %u: use sg or sudo",
                          process->gid);
+    if (!process_borrow_user(process))
+        return error_set_errno(error,
+                               "run jtally as its user, or as root with CAP_SETUID and CAP_SETGID. "
+                               "Cannot become user %u",
+                               process->uid);
+    process_return_user();
     struct attempt attempt = {
         .target = target,
         .process = process,

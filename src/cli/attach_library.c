@@ -44,8 +44,7 @@ static bool copy_into(struct placed_library *library, const struct process *proc
     if (library->folder < 0)
         return false;
     int copy = -1;
-    process_borrow_user(process);
-    if (can_execute_from(library->folder))
+    if (process_borrow_user(process) && can_execute_from(library->folder))
         copy = openat(library->folder, path_name(library->path),
                       O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0500);
     process_return_user();

@@ -26,8 +26,7 @@ static void read_chosen(const struct process *process, int fd, struct buffer *co
     char name[32];
     struct stat status;
     snprintf(name, sizeof name, "/proc/self/fd/%d", fd);
-    process_borrow_user(process);
-    if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) ||
+    if (!process_borrow_user(process) || fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) ||
         !process_read_file(AT_FDCWD, name, content))
         content->size = 0;
     process_return_user();

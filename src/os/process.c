@@ -41,7 +41,10 @@ int process_open(const struct process *process, const char *entry, int flags) {
     int fd = openat(process->folder, entry, flags | O_CLOEXEC);
     if (fd >= 0 || errno != EACCES)
         return fd;
-    process_borrow_user(process);
+    if (!process_borrow_user(process)) {
+        errno = EACCES;
+        return -1;
+    }
     fd = openat(process->folder, entry, flags | O_CLOEXEC);
     process_return_user();
     return fd;
@@ -57,7 +60,7 @@ static uint64_t status_number(const char *status, const char *key, size_t index,
     char *at = found ? (char *)found + strlen(key) : "";
     uint64_t number = 0;
     for (size_t i = 0; i <= index && *at == '\t'; i++)
-        number = strtoull(at, &at, base);
+        number = strtoull(at + 1, &at, base);
     return number;
 }
 
@@ -111,11 +114,13 @@ int process_open_inside(const struct process *process, const char *path, int fla
     if (root < 0)
         return -1;
     struct open_how how = {.flags = flags | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT};
-    process_borrow_user(process);
-    int fd = (int)syscall(SYS_openat2, root, path, &how, sizeof how);
-    if (fd < 0 && (errno == ENOSYS || errno == EPERM))
-        fd = open_without_links(root, path, (int)how.flags);
-    process_return_user();
+    int fd = -1;
+    if (process_borrow_user(process)) {
+        fd = (int)syscall(SYS_openat2, root, path, &how, sizeof how);
+        if (fd < 0 && (errno == ENOSYS || errno == EPERM))
+            fd = open_without_links(root, path, (int)how.flags);
+        process_return_user();
+    }
     close(root);
     return fd;
 }
@@ -154,15 +159,20 @@ static gid_t own_gid;
 static gid_t own_groups[NGROUPS_MAX];
 static int own_group_count;
 
-void process_borrow_user(const struct process *process) {
+bool process_borrow_user(const struct process *process) {
+    if (geteuid() != 0)
+        return true;
     own_gid = getegid();
-    is_borrowing = geteuid() == 0 && setegid(process->gid) == 0;
+    if (setegid(process->gid) != 0)
+        return false;
+    is_borrowing = true;
     /* Root's other groups go too, unless a user namespace forbids that. */
-    own_group_count = is_borrowing ? getgroups(NGROUPS_MAX, own_groups) : 0;
+    own_group_count = getgroups(NGROUPS_MAX, own_groups);
     if (own_group_count < 0 || (own_group_count > 0 && setgroups(0, NULL) != 0))
         own_group_count = 0;
-    if (is_borrowing && seteuid(process->uid) != 0)
+    if (seteuid(process->uid) != 0)
         process_return_user();
+    return is_borrowing;
 }
 
 void process_return_user(void) {

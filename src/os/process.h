@@ -44,8 +44,10 @@ void process_visit_thread_names(const struct process *process,
 /* Whether the entry, such as "ns/mnt", is the same as ours. True when that cannot be told. */
 bool process_shares(const struct process *process, const char *entry);
 
-/* Between these two, root has the process's effective user and group. Others stay as they are. */
-void process_borrow_user(const struct process *process);
+/* Between these two, root has the process's effective user and group. Others stay as they are.
+ * False, with errno, when root cannot take them: it must then open no path that the process chose.
+ */
+bool process_borrow_user(const struct process *process);
 void process_return_user(void);
 
 /* Calls `create`, which returns a socket, in the process's network namespace. */
