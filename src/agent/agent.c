@@ -52,12 +52,16 @@ JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *text, void *reserved) {
     bool goes_on = options.onerror == ONERROR_CONTINUE;
     if (!is_valid)
         complain(error.message);
+    if (!is_valid && error_is_out_of_memory(&error)) {
+        options_deinit(&options);
+        return JNI_OK;
+    }
     if (!is_valid && !goes_on)
         return JNI_ERR;
     struct recording *recording = recording_create(&options, FILES_OR_DEFAULT, &error);
     if (!recording) {
         complain(error.message);
-        return goes_on ? JNI_OK : JNI_ERR;
+        return goes_on || error_is_out_of_memory(&error) ? JNI_OK : JNI_ERR;
     }
     if (!is_wanted_here(vm, &recording->options)) {
         recording_destroy(recording);

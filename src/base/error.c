@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#define OUT_OF_MEMORY "out of memory"
+
 __attribute__((format(printf, 3, 0))) static void compose(struct error *error, const char *cause,
                                                           const char *format, va_list arguments) {
     vsnprintf(error->message, sizeof error->message, format, arguments);
@@ -42,5 +44,11 @@ bool error_prefix(struct error *error, const char *format, ...) {
 }
 
 bool error_out_of_memory(struct error *error) {
-    return error_set(error, "out of memory");
+    return error_set(error, OUT_OF_MEMORY);
+}
+
+bool error_is_out_of_memory(const struct error *error) {
+    size_t length = strlen(error->message);
+    return length >= strlen(OUT_OF_MEMORY) &&
+           strcmp(error->message + length - strlen(OUT_OF_MEMORY), OUT_OF_MEMORY) == 0;
 }

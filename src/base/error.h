@@ -16,3 +16,5 @@ bool error_set_errno(struct error *error, const char *format, ...) PRINTF_LIKE(2
 /* Puts the context and ": " before the message that is there. */
 bool error_prefix(struct error *error, const char *format, ...) PRINTF_LIKE(2);
 bool error_out_of_memory(struct error *error);
+/* Whether that was the first cause. */
+bool error_is_out_of_memory(const struct error *error);
