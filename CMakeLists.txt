@@ -20,6 +20,10 @@ file(REAL_PATH ${Java_JAVAC_EXECUTABLE} javac_path)
 get_filename_component(jdk_home ${javac_path}/../.. ABSOLUTE)
 include_directories(SYSTEM ${jdk_home}/include ${jdk_home}/include/linux)
 
+# Debian 13 gives nanopb's headers a folder of their own.
+find_path(nanopb_headers pb_encode.h PATH_SUFFIXES nanopb REQUIRED)
+include_directories(SYSTEM ${nanopb_headers})
+
 file(GLOB core_sources CONFIGURE_DEPENDS src/*/*.c)
 list(FILTER core_sources EXCLUDE REGEX "src/(agent|cli|relay)/")
 add_library(core STATIC ${core_sources})
