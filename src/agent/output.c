@@ -131,6 +131,7 @@ static bool write_target(struct output *output, struct series *series,
 struct shared_snapshot {
     struct profile profile;
     const struct moment *from; /* NULL when it holds nothing */
+    bool is_reworked;
 };
 
 static bool share_snapshot(struct shared_snapshot *shared, struct periods *periods,
@@ -140,7 +141,10 @@ static bool share_snapshot(struct shared_snapshot *shared, struct periods *perio
         return true;
     profile_deinit(&shared->profile);
     struct error error;
-    shared->from = periods_snapshot(periods, from, to, end, &shared->profile, &error) ? from : NULL;
+    shared->from =
+        periods_snapshot(periods, from, to, end, shared->is_reworked, &shared->profile, &error)
+            ? from
+            : NULL;
     if (!shared->from)
         complain("there was no memory for a file; the next one will hold its data");
     return shared->from != NULL;
@@ -151,6 +155,8 @@ void output_write(struct output *output, struct periods *periods, const char *en
     struct error error;
     struct moment *to = strcmp(end, END_LOOP) == 0 ? periods_mark_now(periods, &error) : NULL;
     struct shared_snapshot shared = {0};
+    for (size_t i = 0; i < output->target_count; i++)
+        shared.is_reworked |= !series_is_pprof(output_path(output, i));
     for (struct target *target = output->targets; target < output->targets + output->target_count;
          target++) {
         struct moment *from = target->arrears ? target->arrears : periods->base;

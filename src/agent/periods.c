@@ -96,8 +96,10 @@ static void subtract_counts(struct profile *snapshot, const struct profile *sinc
 }
 
 bool periods_snapshot(struct periods *periods, const struct moment *from, const struct moment *to,
-                      const char *end, struct profile *snapshot, struct error *error) {
-    if (!collector_snapshot(periods->collector, from->mark, to ? to->mark : NULL, snapshot))
+                      const char *end, bool is_reworked, struct profile *snapshot,
+                      struct error *error) {
+    if (!collector_snapshot(periods->collector, from->mark, to ? to->mark : NULL, is_reworked,
+                            snapshot))
         return error_out_of_memory(error);
     describe_recording(snapshot, periods->origin, end);
     subtract_counts(snapshot, &from->counts, to ? &to->counts : snapshot);

@@ -42,10 +42,11 @@ void periods_hold(struct periods *periods, struct moment **place, struct moment 
 void periods_rebase(struct periods *periods, struct moment *base);
 
 /* What happened between the moments, with the live heap as it is now. Without `to`, until now.
- * `end` is its FACT_END. Deinit is due whatever it returns. */
+ * `end` is its FACT_END, and `is_reworked` is for any use but a pprof file. Deinit is due whatever
+ * it returns, and then collector_end_snapshots. */
 MUST_USE bool periods_snapshot(struct periods *periods, const struct moment *from,
-                               const struct moment *to, const char *end, struct profile *snapshot,
-                               struct error *error);
+                               const struct moment *to, const char *end, bool is_reworked,
+                               struct profile *snapshot, struct error *error);
 
 /* The reader of that name, or with "" the user's own. A new one starts at the base. */
 MUST_USE struct reader *periods_find_reader(struct periods *periods, const char *name,

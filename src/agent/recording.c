@@ -77,10 +77,10 @@ bool recording_is_running(void) {
     return current != NULL;
 }
 
-bool recording_take_snapshot(struct recording *recording, const char *end, struct profile *snapshot,
-                             struct error *error) {
-    return periods_snapshot(&recording->periods, recording->periods.base, NULL, end, snapshot,
-                            error);
+static bool take_snapshot(struct recording *recording, const char *end, bool is_reworked,
+                          struct profile *snapshot, struct error *error) {
+    return periods_snapshot(&recording->periods, recording->periods.base, NULL, end, is_reworked,
+                            snapshot, error);
 }
 
 bool recording_visit(recording_visitor *visit, void *context, struct error *error) {
@@ -89,13 +89,15 @@ bool recording_visit(recording_visitor *visit, void *context, struct error *erro
         return error_set(error, "the agent is stuck writing a file; check the JVM's disk");
     bool is_done =
         current ? visit(current, context, error) : error_set(error, "jtally is not recording");
+    if (current)
+        collector_end_snapshots(current->collector);
     pthread_mutex_unlock(&write_lock);
     return is_done;
 }
 
 static bool dump(struct recording *recording, void *path, struct error *error) {
     struct profile snapshot = {0};
-    bool is_written = recording_take_snapshot(recording, "flush", &snapshot, error) &&
+    bool is_written = take_snapshot(recording, "flush", !series_is_pprof(path), &snapshot, error) &&
                       output_write_once(recording->output, path, &snapshot, error);
     profile_deinit(&snapshot);
     return is_written;
@@ -130,6 +132,7 @@ void recording_flush(const char *end, int64_t patience_nanos) {
 static void write_files(struct recording *recording, const char *end) {
     pthread_mutex_lock(&write_lock);
     output_write(recording->output, &recording->periods, end, complain);
+    collector_end_snapshots(recording->collector);
     pthread_mutex_unlock(&write_lock);
 }
 
@@ -185,7 +188,7 @@ static void write_last_files(struct recording *recording) {
     collector_finish(recording->collector);
     if (end_listener) {
         struct profile profile;
-        bool is_taken = recording_take_snapshot(recording, "exit", &profile, &(struct error){0});
+        bool is_taken = take_snapshot(recording, "exit", false, &profile, &(struct error){0});
         end_listener(is_taken ? &profile : NULL);
         profile_deinit(&profile);
     }

@@ -39,9 +39,6 @@ bool recording_is_running(void);
  * without a recording, or when a write keeps it waiting for long. */
 typedef bool recording_visitor(struct recording *recording, void *context, struct error *error);
 MUST_USE bool recording_visit(recording_visitor *visit, void *context, struct error *error);
-/* For a visitor. `end` is the snapshot's FACT_END. Deinit is due whatever it returns. */
-MUST_USE bool recording_take_snapshot(struct recording *recording, const char *end,
-                                      struct profile *snapshot, struct error *error);
 
 /* It is shown the last profile of each recording, before the files are written, and may do
  * what a visitor may. The profile is NULL if there was no memory for it. */

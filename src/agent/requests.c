@@ -84,7 +84,7 @@ static bool enclose_between(struct periods *periods, const struct moment *from,
     bool wants_sites = message_field(exchange->request, FIELD_WANTS_SITES, 0);
     const char *end = exchange->reply->verb == VERB_ENDED ? "exit" : "flush";
     bool is_enclosed =
-        periods_snapshot(periods, from, to, end, &whole, error) &&
+        periods_snapshot(periods, from, to, end, wants_sites, &whole, error) &&
         (!wants_sites || reduce_to_sites(&whole, &sites) || error_out_of_memory(error)) &&
         request_enclose(exchange->reply, wants_sites ? &sites : &whole, error);
     profile_deinit(&whole);

@@ -92,6 +92,11 @@ static void yield_name(struct series *series, complainer *complain) {
     complain(notice.message);
 }
 
+bool series_is_pprof(const char *path) {
+    struct error ignored;
+    return format_for_path(path, &ignored) == format_for_path(".pprof", &ignored);
+}
+
 bool series_write_draft(struct file_draft *draft, const char *path, mode_t mode,
                         const struct profile *profile, struct error *error) {
     const struct format *format = format_for_path(path, error);

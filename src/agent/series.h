@@ -41,6 +41,8 @@ bool series_write(struct series *series, const struct profile *profile, mode_t m
 
 void series_prune(struct series *series, struct prune_limits limits);
 
+bool series_is_pprof(const char *path);
+
 /* Opens the draft and fills it. After a success, either publish or discard is due. */
 MUST_USE bool series_write_draft(struct file_draft *draft, const char *path, mode_t mode,
                                  const struct profile *profile, struct error *error);

@@ -13,13 +13,12 @@
 #define POLL_NANOS (80 * NANOS_PER_MILLI)
 #define RETIRING_TICK_NANOS NANOS_PER_MILLI
 
-/* Shares of the memory cap. Two caches exist while one retires, but the new one is still empty. The
- * profile is there two and a half times over when it is folded during a dump, and the dump's copy
- * has more columns. */
+/* Shares of the memory cap; collect/room.h gives out the rest. */
 #define CACHE_SHARE 0.125
 #define LANES_SHARE 0.125
-#define LIVE_SHARE 0.08
-#define PROFILE_SHARE 0.23
+/* This one is of the cap less what even the smallest recording holds. */
+#define LIVE_SHARE 0.085
+#define LEAST_BYTES (2.0 * MIB)
 
 /* A larger cache is slower until it is needed, as its entries lie on more pages. */
 #define FIRST_CACHE_BYTES (4 * MIB)
@@ -44,6 +43,7 @@ static void drain(struct collector *collector) {
     if (can_retire) {
         cache_destroy(collector->retiring);
         collector->retiring = NULL;
+        collector->tally.room.cache_bytes = 0;
     }
 }
 
@@ -51,9 +51,14 @@ static void replace_full_cache(struct collector *collector) {
     if (collector->retiring || !cache_is_filling(lanes.cache))
         return;
     collector->cache_bytes = MIN(2 * collector->cache_bytes, collector->max_cache_bytes);
+    collector->tally.room.cache_bytes = collector->cache_bytes;
+    while (!tally_has_room(&collector->tally, true) && tally_halve(&collector->tally))
+        continue;
     struct cache *empty = cache_create(collector->cache_bytes);
-    if (!empty)
+    if (!empty) {
+        collector->tally.room.cache_bytes = 0;
         return;
+    }
     collector->retiring = atomic_exchange(&lanes.cache, empty);
     lanes_wait_begin(&collector->retiring_wait);
 }
@@ -107,8 +112,8 @@ static bool init(struct collector *collector, const struct collector_settings *s
         cache_destroy(cache);
         return false;
     }
-    if (!tally_init(&collector->tally, settings->contents, settings->depth,
-                    (size_t)(memory_bytes * PROFILE_SHARE), (size_t)(memory_bytes * LIVE_SHARE)))
+    if (!tally_init(&collector->tally, settings->contents, settings->depth, settings->memory_bytes,
+                    (size_t)((memory_bytes - LEAST_BYTES) * LIVE_SHARE)))
         return error_out_of_memory(error);
     follow_start(collector->tally.live.capacity, settings->max_heap_bytes);
     struct totals *totals = &collector->tally.totals;
@@ -222,22 +227,45 @@ void collector_forget_before(struct collector *collector, struct mark *mark) {
     pthread_mutex_unlock(&collector->lock);
 }
 
-bool collector_snapshot(struct collector *collector, const struct mark *from, const struct mark *to,
-                        struct profile *snapshot) {
-    bool is_running = collector_hold(collector) != NULL;
+static bool copy_between(struct collector *collector, const struct mark *from,
+                         const struct mark *to, struct profile *snapshot) {
     struct totals copy = collector->tally.totals;
     bool is_whole = profile_copy(&collector->tally.totals.profile, &copy.profile);
     if (is_whole) {
         marks_subtract(from, to, &copy.profile);
-        if (is_running && !to)
+        if (!collector->has_finished && !to)
             totals_add_running(&copy, false);
         totals_add_accounts(&copy, from, to);
         totals_describe(&copy, &copy.profile);
         live_complete(&collector->tally.live, &copy.profile);
     }
     *snapshot = copy.profile;
+    return is_whole;
+}
+
+/* What a snapshot takes is known only once it is made, so one that leaves no room is made again. */
+bool collector_snapshot(struct collector *collector, const struct mark *from, const struct mark *to,
+                        bool is_reworked, struct profile *snapshot) {
+    struct tally *tally = &collector->tally;
+    /* At the end, a reader's last period takes the room that a fold would. */
+    bool is_growing = collector_hold(collector) || marks_count_filled(&tally->marks);
+    bool is_whole;
+    while ((is_whole = copy_between(collector, from, to, snapshot))) {
+        tally->room.snapshot_bytes = room_needed_by(snapshot, is_reworked);
+        if (tally_has_room(tally, is_growing))
+            break;
+        profile_deinit(snapshot);
+        if (!(is_whole = tally_halve(tally)))
+            break;
+    }
     collector_let_go(collector);
     return is_whole;
+}
+
+void collector_end_snapshots(struct collector *collector) {
+    pthread_mutex_lock(&collector->lock);
+    collector->tally.room.snapshot_bytes = 0;
+    pthread_mutex_unlock(&collector->lock);
 }
 
 void collector_finish(struct collector *collector) {

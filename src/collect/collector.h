@@ -41,8 +41,10 @@ void collector_unmark(struct collector *collector, struct mark *mark);
 void collector_forget_before(struct collector *collector, struct mark *mark);
 
 /* What was gained between the marks, or without `to` until now. The live heap and the facts are
- * those of now. The caller owns the profile, and deinit is due whatever it returns. */
+ * those of now. The caller owns the profile, and deinit is due whatever it returns. Room is kept
+ * for one at a time, and as collect/room.h says for its use, until the next function is called. */
 MUST_USE bool collector_snapshot(struct collector *collector, const struct mark *from,
-                                 const struct mark *to, struct profile *snapshot);
+                                 const struct mark *to, bool is_reworked, struct profile *snapshot);
+void collector_end_snapshots(struct collector *collector);
 /* Stops sampling and takes the last counters, so that every snapshot after it has the same end. */
 void collector_finish(struct collector *collector);

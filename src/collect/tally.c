@@ -10,16 +10,20 @@
 #define NO_ACTIVITY ACTIVITY_COUNT
 
 bool tally_init(struct tally *tally, struct totals_contents contents, uint32_t depth,
-                size_t profile_bytes, size_t live_bytes) {
-    tally->profile_bytes = profile_bytes;
+                size_t memory_bytes, size_t live_bytes) {
+    tally->room.cap_bytes = memory_bytes;
     tally->locator = (struct locator){.profile = &tally->totals.profile, .epoch = 1};
     tally->depth = depth;
     tally->random = clock_nanos(CLOCK_REALTIME);
-    struct tally_step *steps = memory_allocate(sizeof *steps * lanes.count * lanes.max_steps);
-    for (uint32_t i = 0; steps && i < lanes.count; i++)
+    tally->lanes = memory_allocate(
+        lanes.count * (sizeof *tally->lanes + lanes.max_steps * sizeof(struct tally_step)));
+    if (!tally->lanes)
+        return false;
+    struct tally_step *steps = (void *)(tally->lanes + lanes.count);
+    for (uint32_t i = 0; i < lanes.count; i++)
         tally->lanes[i].steps = steps + (size_t)i * lanes.max_steps;
     return totals_init(&tally->totals, contents) &&
-           live_init(&tally->live, contents.live ? live_bytes : 0) && steps;
+           live_init(&tally->live, contents.live ? live_bytes : 0);
 }
 
 void tally_deinit(struct tally *tally) {
@@ -28,7 +32,7 @@ void tally_deinit(struct tally *tally) {
     marks_deinit(&tally->marks);
     locator_deinit(&tally->locator);
     folder_deinit(&tally->folder);
-    memory_free(tally->lanes[0].steps);
+    memory_free(tally->lanes);
 }
 
 static bool shrink(struct tally *tally, size_t target_bytes) {
@@ -43,15 +47,30 @@ static bool shrink(struct tally *tally, size_t target_bytes) {
     return true;
 }
 
+static size_t tree_bytes(const struct tally *tally) {
+    return profile_held_bytes(&tally->totals.profile) + tally->marks.held_bytes;
+}
+
+static bool fold(struct tally *tally, size_t target_bytes) {
+    bool is_folded = shrink(tally, target_bytes);
+    tally->totals.counts.folds += is_folded;
+    return is_folded;
+}
+
 /* A ring of small records can add a great many frames, so this is checked after each record. */
 static void fold_if_full(struct tally *tally, size_t wanted_bytes) {
-    size_t held_bytes = profile_held_bytes(&tally->totals.profile) + tally->marks.held_bytes;
-    if (LIKELY(held_bytes + wanted_bytes <= tally->profile_bytes))
-        return;
-    if (shrink(tally, tally->profile_bytes / 2))
-        tally->totals.counts.folds++;
-    else /* The system has no memory left, and trying again for every record would not make any. */
-        tally->profile_bytes += tally->profile_bytes / 8;
+    /* If the system has no memory left, trying again for every record would not make any. */
+    if (UNLIKELY(tree_bytes(tally) + wanted_bytes > tally->profile_bytes) &&
+        !fold(tally, tally->profile_bytes / 2))
+        tally->profile_bytes = 2 * tree_bytes(tally);
+}
+
+bool tally_has_room(const struct tally *tally, bool is_growing) {
+    return room_holds(&tally->room, tree_bytes(tally), is_growing);
+}
+
+bool tally_halve(struct tally *tally) {
+    return fold(tally, tree_bytes(tally) / 2);
 }
 
 static uint32_t add_labels(struct profile *profile, const struct tally_lane *lane,
@@ -222,6 +241,8 @@ static void take_record(void *context, const void *bytes) {
 }
 
 void tally_drain(struct tally *tally) {
+    room_measure(&tally->room, tree_bytes(tally));
+    tally->profile_bytes = room_for_tree(&tally->room);
     for (uint32_t i = 0; i < lanes.count; i++)
         ring_drain(&lanes.all[i].ring, take_record, &(struct drain){tally, &tally->lanes[i]});
     totals_reap_threads(&tally->totals);

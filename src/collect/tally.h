@@ -5,6 +5,7 @@
 #include "collect/fold.h"
 #include "collect/live.h"
 #include "collect/locate.h"
+#include "collect/room.h"
 #include "collect/totals.h"
 #include "sample/lanes.h"
 #include "sample/weight.h"
@@ -32,6 +33,7 @@ struct tally {
     struct marks marks;
     struct locator locator;
     struct folder folder;
+    struct room room;
     size_t profile_bytes; /* past which it is folded, its marks included */
     uint32_t depth;
     uint64_t random;
@@ -39,18 +41,22 @@ struct tally {
         uint64_t size, interval_bytes;
         struct weight weight;
     } last_weighed;
-    struct tally_lane lanes[MAX_LANES];
+    struct tally_lane *lanes;
 };
 
-/* Takes a zeroed tally, most of which it need never touch. Deinit is due whatever it returns. The
+/* Takes a zeroed tally. Deinit is due whatever it returns. The
  * lanes must be open. */
 MUST_USE bool tally_init(struct tally *tally, struct totals_contents contents, uint32_t depth,
-                         size_t profile_bytes, size_t live_bytes);
+                         size_t memory_bytes, size_t live_bytes);
 void tally_deinit(struct tally *tally);
 
 /* Takes all that the rings hold, and the totals of ended threads. The profile may be folded, which
  * changes its ids. */
 void tally_drain(struct tally *tally);
+
+/* Whether the promises of `room` can be kept. If not, halving helps, unless there is no memory. */
+bool tally_has_room(const struct tally *tally, bool is_growing);
+MUST_USE bool tally_halve(struct tally *tally);
 
 /* Makes room, and marks the values and the accounts. NULL when there is no memory. */
 MUST_USE struct mark *tally_mark(struct tally *tally);

@@ -93,6 +93,9 @@
 #define FACT_CPU_LIMIT_MILLICORES "cpu_limit_millicores" /* the container's, if it has one */
 #define FACT_STACKS "stacks"                             /* in effect: fast, jvmti or verify */
 #define FACT_GAPS "gaps"                                 /* who draws them: own or jvm */
+#define FACT_MEMORY_BYTES "memory_bytes" /* that the agent held as it took the snapshot */
+#define FACT_MEMORY_PEAK_BYTES "memory_peak_bytes"
+#define FACT_MEMORY_CAP_BYTES "memory_cap_bytes"
 #define FACT_END "end" /* why it was written: exit, flush while the JVM ran on, or one of these */
 #define END_LOOP "loop"
 #define END_HEAP_FILLING "heap_filling"
