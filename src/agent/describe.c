@@ -11,6 +11,7 @@
 #include "jvm/features.h"
 #include "os/clock.h"
 #include "profile/schema.h"
+#include "sample/budget.h"
 #include "sample/stack.h"
 
 static void set_number(struct profile *profile, const char *key, int64_t value) {
@@ -25,6 +26,14 @@ static void set_period(struct profile *profile, const char *type, const char *un
     profile->default_column = profile_find_column(profile, default_column);
 }
 
+static int64_t column_sum(const struct profile *profile, const char *name) {
+    int column = profile_find_column(profile, name);
+    int64_t sum = 0;
+    for (uint32_t i = 0; column >= 0 && i < profile_sample_count(profile); i++)
+        sum += profile_values(profile, i)[column];
+    return sum;
+}
+
 static void describe_allocation(struct profile *profile, const struct options *options) {
     static const char *const stack_names[] = {
         [STACK_OWN] = "fast", [STACK_JVMTI] = "jvmti", [STACK_BOTH] = "verify"};
@@ -32,9 +41,15 @@ static void describe_allocation(struct profile *profile, const struct options *o
         profile_add_note(profile, "our stacks disagreed with JVMTI's, so JVMTI took over");
     profile_set_fact(profile, FACT_STACKS, "%s", stack_names[stack_current_method()]);
     profile_set_fact(profile, FACT_GAPS, "%s", features.own_gaps ? "own" : "jvm");
-    set_number(profile, FACT_ALLOC_INTERVAL_BYTES, (int64_t)options->alloc_interval_bytes);
-    set_period(profile, "space", "bytes", (int64_t)options->alloc_interval_bytes,
-               COLUMN_ALLOC_SPACE);
+    int64_t interval_bytes = (int64_t)options->alloc_interval_bytes;
+    if (budget_has_stretched()) {
+        set_number(profile, FACT_STRETCHED_BYTES, (int64_t)budget_interval_bytes());
+        int64_t samples = column_sum(profile, COLUMN_ALLOC_SAMPLES);
+        int64_t mean_bytes = samples ? column_sum(profile, COLUMN_ALLOC_SPACE) / samples : 0;
+        interval_bytes = MAX(interval_bytes, mean_bytes);
+    }
+    set_number(profile, FACT_ALLOC_INTERVAL_BYTES, interval_bytes);
+    set_period(profile, "space", "bytes", interval_bytes, COLUMN_ALLOC_SPACE);
 }
 
 static int64_t nanos_of(struct timeval time) {

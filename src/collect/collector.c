@@ -5,6 +5,7 @@
 #include "os/clock.h"
 #include "os/worker.h"
 #include "profile/schema.h"
+#include "sample/budget.h"
 #include "sample/cpu.h"
 #include "sample/follow.h"
 
@@ -45,6 +46,19 @@ static void drain(struct collector *collector) {
         collector->retiring = NULL;
         collector->tally.room.cache_bytes = 0;
     }
+}
+
+/* Allocation samples bear their share of the time, as a longer interval would save that. */
+static void drain_on_budget(struct collector *collector) {
+    struct tally *tally = &collector->tally;
+    tally->taken[RECORD_ALLOCATION] = tally->taken[RECORD_CPU] = 0;
+    int64_t start_nanos = clock_nanos(CLOCK_THREAD_CPUTIME_ID);
+    drain(collector);
+    int64_t allocations = tally->taken[RECORD_ALLOCATION];
+    if (allocations)
+        budget_charge((clock_nanos(CLOCK_THREAD_CPUTIME_ID) - start_nanos) * allocations /
+                      (allocations + tally->taken[RECORD_CPU]));
+    budget_review();
 }
 
 static void replace_full_cache(struct collector *collector) {
@@ -89,7 +103,8 @@ static void *run(void *argument) {
     while (!collector->has_finished) {
         poll_threads(collector);
         replace_full_cache(collector);
-        drain(collector);
+        cache_warm(lanes.cache);
+        drain_on_budget(collector);
         int64_t wait_nanos = nanos_until_next_turn(collector);
         pthread_mutex_unlock(&collector->lock);
         bell_wait(&lanes.bell, wait_nanos);

@@ -218,6 +218,7 @@ static void take_record(void *context, const void *bytes) {
     struct tally *tally = ((struct drain *)context)->tally;
     struct tally_lane *lane = ((struct drain *)context)->lane;
     const struct record *record = bytes;
+    tally->taken[record->kind]++;
     if (record->context_bytes) {
         lane->context_bytes = record->context_bytes;
         memcpy(lane->context, record_context(record), record->context_bytes);

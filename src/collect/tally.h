@@ -37,6 +37,7 @@ struct tally {
     size_t profile_bytes; /* past which it is folded, its marks included */
     uint32_t depth;
     uint64_t random;
+    uint32_t taken[RECORD_CPU + 1]; /* records of each kind, for the owner to reset */
     struct {
         uint64_t size, interval_bytes;
         struct weight weight;

@@ -4,6 +4,7 @@
 
 #include "os/clock.h"
 #include "profile/schema.h"
+#include "sample/budget.h"
 #include "sample/clocks.h"
 #include "sample/cpu.h"
 #include "sample/scopes.h"
@@ -158,6 +159,7 @@ void totals_describe(const struct totals *totals, struct profile *profile) {
         uint64_t value;
     } facts[] = {
         {FACT_ALLOC_EVENTS, counts->alloc_events},
+        {FACT_ALLOC_COST_NANOS, (uint64_t)budget_cost_nanos()},
         {FACT_LOST_SAMPLES, counts->lost_samples + (has_cpu ? cpu_lost_sample_count() : 0)},
         {FACT_FALLBACKS, counts->fallbacks},
         {FACT_VERIFIED, counts->verified},

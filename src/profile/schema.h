@@ -89,6 +89,7 @@
 #define FACT_GC "gc"
 #define FACT_MAX_HEAP_BYTES "max_heap_bytes"
 #define FACT_ALLOC_INTERVAL_BYTES "alloc_interval_bytes" /* 0 for alloc=all */
+#define FACT_STRETCHED_BYTES "stretched_interval_bytes"  /* now, once the budget has changed it */
 #define FACT_CPU_INTERVAL_NANOS "cpu_interval_nanos"
 #define FACT_CPU_LIMIT_MILLICORES "cpu_limit_millicores" /* the container's, if it has one */
 #define FACT_STACKS "stacks"                             /* in effect: fast, jvmti or verify */
@@ -118,11 +119,12 @@
 
 /* Facts whose key starts with this are counts, which add up when runs merge. */
 #define FACT_COUNT_PREFIX "count."
-#define FACT_RUNS "count.runs"                 /* that were merged; absent for one */
-#define FACT_ALLOC_EVENTS "count.alloc_events" /* callbacks, samples or not */
-#define FACT_FALLBACKS "count.fallbacks"       /* samples that our walker left to the JVM's */
-#define FACT_VERIFIED "count.verified"         /* samples walked both ways */
-#define FACT_DIFFERENCES "count.differences"   /* those of them whose stacks differed */
+#define FACT_RUNS "count.runs"                         /* that were merged; absent for one */
+#define FACT_ALLOC_EVENTS "count.alloc_events"         /* callbacks, samples or not */
+#define FACT_ALLOC_COST_NANOS "count.alloc_cost_nanos" /* CPU time, as the budget measures it */
+#define FACT_FALLBACKS "count.fallbacks"     /* samples that our walker left to the JVM's */
+#define FACT_VERIFIED "count.verified"       /* samples walked both ways */
+#define FACT_DIFFERENCES "count.differences" /* those of them whose stacks differed */
 #define FACT_LOST_SAMPLES "count.lost_samples"
 #define FACT_PROCESS_CPU_NANOS "count.process_cpu_nanos"
 #define FACT_USER_NANOS "count.user_nanos"
