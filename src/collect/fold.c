@@ -21,7 +21,7 @@ static const char *const weight_columns[] = {COLUMN_ALLOC_SPACE, COLUMN_EXACT_AL
 #define BYTES_PER_TAIL 192
 #define BYTES_PER_LABEL 6144
 /* Stack nodes are halved this many times before anything else is given up. */
-#define CALLER_HALVINGS 7
+#define CALLER_HALVINGS 3
 
 /* A score for each id of some kind, and the lowest that is kept. */
 struct ranking {
@@ -93,7 +93,7 @@ static void find_weight_columns(const struct profile *profile, int *columns) {
         columns[i] = profile_find_column(profile, weight_columns[i]);
 }
 
-/* Each weight twice: over the whole run, and since the last fold. */
+/* Each weight twice: over the whole run, and of late. */
 static void read_both_weights(const struct folder *folder, const struct fold *fold,
                               const int *columns, uint32_t sample, float *weights) {
     read_weights(fold->source, fold->marks, columns, sample, weights);
@@ -302,15 +302,22 @@ static bool try_fold(struct fold *fold, size_t caller_bytes, size_t rest_bytes, 
     return fits;
 }
 
-static void remember_weights(struct folder *folder, const struct profile *profile,
-                             const struct marks *marks) {
+/* Half of what was recent stays so. Folds can come in a burst, with nothing new between them. */
+static void remember_weights(struct folder *folder, const struct fold *fold, uint32_t new_count) {
     int columns[WEIGHTS];
-    find_weight_columns(profile, columns);
+    find_weight_columns(fold->source, columns);
+    struct buffer earlier = {0};
+    float *sums = buffer_extend(&earlier, new_count * WEIGHTS * sizeof *sums);
+    if (sums)
+        memset(sums, 0, earlier.size);
+    for (uint32_t id = 0; sums && id < profile_sample_count(fold->source); id++) {
+        float weights[2 * WEIGHTS];
+        read_both_weights(folder, fold, columns, id, weights);
+        for (size_t i = 0; i < WEIGHTS; i++)
+            sums[fold->new_samples[id] * WEIGHTS + i] += weights[i] - weights[WEIGHTS + i] / 2;
+    }
     buffer_deinit(&folder->earlier);
-    uint32_t count = profile_sample_count(profile);
-    float *weights = buffer_extend(&folder->earlier, count * WEIGHTS * sizeof *weights);
-    for (uint32_t id = 0; weights && id < count; id++)
-        read_weights(profile, marks, columns, id, weights + id * WEIGHTS);
+    folder->earlier = earlier;
 }
 
 bool folder_shrink(struct folder *folder, struct profile *profile, struct live *live,
@@ -328,6 +335,7 @@ bool folder_shrink(struct folder *folder, struct profile *profile, struct live *
             fits = try_fold(&fold, bytes >> CALLER_HALVINGS, bytes, target_bytes, &folded);
     }
     if (fits) {
+        remember_weights(folder, &fold, profile_sample_count(&folded));
         live_renumber_samples(live, fold.new_samples);
         marks_renumber_samples(marks, fold.new_samples, &folded);
     }
@@ -336,7 +344,6 @@ bool folder_shrink(struct folder *folder, struct profile *profile, struct live *
         return false;
     profile_deinit(profile);
     *profile = folded;
-    remember_weights(folder, profile, marks);
     return true;
 }
 

@@ -4,8 +4,8 @@
  * The heaviest stacks stay whole. Any other keeps the callers that it shares with those, then has
  * one "[folded]" frame, and then its site, with the class of an allocation, unless these are rare
  * too: callers are given up first. Rare threads fold into their pool, and rare pools and label
- * values into "[other]". Weight is counted both over the whole run and since the last fold, so a
- * site that is heavy today is not crowded out by last month. */
+ * values into "[other]". Weight is counted both over the whole run and over the last few folds, so
+ * a site that is heavy today is not crowded out by last month. */
 #pragma once
 
 #include "collect/live.h"
@@ -13,7 +13,7 @@
 #define FOLD_NOTHING SIZE_MAX
 
 struct folder {
-    /* The weights of each sample just after the last fold. */
+    /* The part of each sample's weights that is no longer recent. */
     struct buffer earlier;
 };
 
