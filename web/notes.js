@@ -55,6 +55,13 @@ export function samplingCard({ report: { facts }, measures }) {
       total.samples !== null && counted(total.samples, "sample") + spacing,
     ];
   });
+  /** @type {(key: string, unit: string) => Child} */
+  const figure = (key, unit) => Number(facts[key]) > 0 && scaled(Number(facts[key]), unit);
+  samples.push(
+    ["CPU for allocation samples", figure("count.alloc_cost_nanos", "nanoseconds")],
+    ["CPU in the agent's threads", figure("count.agent_cpu_nanos", "nanoseconds")],
+    ["The agent's memory at most", figure("memory_peak_bytes", "bytes")],
+  );
   const all = Object.entries(facts);
   return card(
     "Sampling",

@@ -116,6 +116,7 @@ void describe_recording(struct profile *profile, const struct origin *origin, co
         profile_set_fact(profile, FACT_GC, "%s", jvm->collector);
     if (jvm->max_heap_bytes)
         set_number(profile, FACT_MAX_HEAP_BYTES, (int64_t)jvm->max_heap_bytes);
+    set_number(profile, FACT_FAILED_WRITES, origin->failed_writes);
     set_number(profile, FACT_MEMORY_BYTES, (int64_t)memory_held_bytes());
     set_number(profile, FACT_MEMORY_PEAK_BYTES, (int64_t)memory_peak_bytes());
     set_number(profile, FACT_MEMORY_CAP_BYTES, (int64_t)origin->options->memory_bytes);

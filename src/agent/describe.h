@@ -15,6 +15,7 @@ struct origin {
     int64_t start_unix_nanos, start_nanos;
     int64_t user_nanos, system_nanos;
     struct cgroup_cpu cgroup;
+    int64_t failed_writes; /* since then */
 };
 
 void origin_init(struct origin *origin, const struct options *options,

@@ -77,10 +77,6 @@ const char *output_path(struct output *output, size_t index) {
     return index < output->target_count ? buffer_string(&output->targets[index].series.path) : NULL;
 }
 
-bool output_is_failing(const struct output *output, size_t index) {
-    return output->targets[index].series.is_failing;
-}
-
 bool output_is_writable(struct output *output, struct error *error) {
     for (size_t i = 0; i < output->target_count; i++)
         if (!file_check_writable(output_path(output, i), error))
@@ -150,10 +146,11 @@ static bool share_snapshot(struct shared_snapshot *shared, struct periods *perio
     return shared->from != NULL;
 }
 
-void output_write(struct output *output, struct periods *periods, const char *end,
-                  complainer *complain) {
+unsigned output_write(struct output *output, struct periods *periods, const char *end,
+                      complainer *complain) {
     struct error error;
     struct moment *to = strcmp(end, END_LOOP) == 0 ? periods_mark_now(periods, &error) : NULL;
+    unsigned failure_count = 0;
     struct shared_snapshot shared = {0};
     for (size_t i = 0; i < output->target_count; i++)
         shared.is_reworked |= !series_is_pprof(output_path(output, i));
@@ -163,6 +160,7 @@ void output_write(struct output *output, struct periods *periods, const char *en
         const struct profile *profile = &shared.profile;
         bool is_written = share_snapshot(&shared, periods, from, to, end, complain) &&
                           write_target(output, &target->series, profile, complain);
+        failure_count += !is_written;
         if (to && is_written)
             series_begin_file(&target->series,
                               (profile->start_unix_nanos + profile->duration_nanos) /
@@ -178,6 +176,7 @@ void output_write(struct output *output, struct periods *periods, const char *en
         output_prune(output, complain);
         membership_log_finish(&output->membership);
     }
+    return failure_count;
 }
 
 void output_prune(struct output *output, complainer *complain) {

@@ -21,7 +21,6 @@ void output_destroy(struct output *output);
 
 /* NULL past the last. */
 const char *output_path(struct output *output, size_t index);
-bool output_is_failing(const struct output *output, size_t index);
 MUST_USE bool output_is_writable(struct output *output, struct error *error);
 
 /* Tells `complain` now about each path that will not be writable, rather than at exit. Call
@@ -36,9 +35,9 @@ MUST_USE bool output_write_once(const struct output *output, const char *path,
 
 /* Replaces each file atomically; `end` is its FACT_END. END_LOOP also ends the period, except for a
  * file that could not be written, which goes on through the next. "exit" also prunes, and tells the
- * owner that the recording has finished. */
-void output_write(struct output *output, struct periods *periods, const char *end,
-                  complainer *complain);
+ * owner that the recording has finished. Returns how many files failed. */
+unsigned output_write(struct output *output, struct periods *periods, const char *end,
+                      complainer *complain);
 
 /* For the thread that writes. Others may read the paths meanwhile. */
 void output_prune(struct output *output, complainer *complain);

@@ -131,7 +131,8 @@ void recording_flush(const char *end, int64_t patience_nanos) {
 
 static void write_files(struct recording *recording, const char *end) {
     pthread_mutex_lock(&write_lock);
-    output_write(recording->output, &recording->periods, end, complain);
+    recording->origin.failed_writes +=
+        output_write(recording->output, &recording->periods, end, complain);
     collector_end_snapshots(recording->collector);
     pthread_mutex_unlock(&write_lock);
 }

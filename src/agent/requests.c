@@ -175,6 +175,25 @@ static bool describe(struct recording *recording, void *context, struct error *e
     return true;
 }
 
+/* The facts of the whole recording so far, each as a field under its own key. */
+static bool describe_with_facts(struct recording *recording, void *context, struct error *error) {
+    struct profile facts;
+    if (profile_init(&facts)) {
+        const struct totals *totals = collector_hold(recording->collector);
+        if (totals)
+            totals_describe_now(totals, &facts);
+        collector_let_go(recording->collector);
+        describe_recording(&facts, &recording->origin, "flush");
+    }
+    bool is_described = describe(recording, context, error);
+    const struct profile_label *all = facts.facts.data;
+    for (size_t i = 0; i < BUFFER_COUNT(&facts.facts, *all); i++)
+        message_add(((struct exchange *)context)->reply, profile_string(&facts, all[i].key),
+                    profile_string(&facts, all[i].value));
+    profile_deinit(&facts);
+    return is_described;
+}
+
 static bool follow(struct recording *recording, void *context, struct error *error) {
     ((struct exchange *)context)->client->is_following = true;
     return describe(recording, context, error);
@@ -236,7 +255,7 @@ void request_stop_recording(void) {
 static bool obey(struct exchange *exchange, struct error *error) {
     switch (exchange->request->verb) {
     case VERB_STATUS:
-        return recording_visit(describe, exchange, error);
+        return recording_visit(describe_with_facts, exchange, error);
     case VERB_START:
         return start(exchange, error);
     case VERB_SNAPSHOT:

@@ -9,6 +9,7 @@
 #include "format/document.h"
 #include "format/numeral.h"
 #include "format/page.h"
+#include "profile/schema.h"
 #include "profile/utf8.h"
 
 #define LABEL_WIDTH 10
@@ -90,6 +91,24 @@ static const char *field_or_empty(const struct message *reply, const char *key) 
     return value ? value : "";
 }
 
+/* What the agent costs and has lost. The reply has each under its key as a fact. */
+static const struct figure {
+    const char *label, *key, *member, *before, *unit, *after;
+} figures[] = {
+    {"Memory", FACT_MEMORY_BYTES, "memory_bytes", "", "bytes", " now"},
+    {"Memory", FACT_MEMORY_PEAK_BYTES, "memory_peak_bytes", "", "bytes", " at most"},
+    {"Memory", FACT_MEMORY_CAP_BYTES, "memory_cap_bytes", "capped at ", "bytes", ""},
+    {"CPU", FACT_ALLOC_COST_NANOS, "alloc_cost_nanos", "", "nanoseconds",
+     " for allocation samples"},
+    {"CPU", FACT_AGENT_CPU_NANOS, "agent_cpu_nanos", "", "nanoseconds", " in the agent's threads"},
+    {"CPU", FACT_PROCESS_CPU_NANOS, "process_cpu_nanos", "", "nanoseconds", " in the process"},
+    {"Interval", FACT_STRETCHED_BYTES, "stretched_interval_bytes", "", "bytes",
+     ", set by the budget"},
+    {"Losses", FACT_LOST_SAMPLES, "lost_samples", "samples: ", NULL, ""},
+    {"Losses", FACT_FOLDS, "folds", "folds: ", NULL, ""},
+    {"Losses", FACT_FAILED_WRITES, "failed_writes", "failed writes: ", NULL, ""},
+};
+
 static void put_status_json(const struct target *target, const struct message *reply,
                             struct sink *sink) {
     struct document document = document_begin(sink);
@@ -102,6 +121,10 @@ static void put_status_json(const struct target *target, const struct message *r
                  document_integer(target->is_recording, message_number(reply, FIELD_AGE_NANOS)));
     document_put(&document, "options", json_of_bytes(field_or_empty(reply, FIELD_OPTIONS)));
     document_put(&document, "owned", json_boolean(message_field(reply, FIELD_IS_OWNED, 0)));
+    for (const struct figure *figure = figures; figure < figures + ARRAY_LENGTH(figures); figure++)
+        document_put(&document, figure->member,
+                     document_integer(message_field(reply, figure->key, 0) != NULL,
+                                      message_number(reply, figure->key)));
     document_open(&document, "files", '[');
     for (size_t i = 0; message_field(reply, FIELD_FILE, i); i++)
         document_put(&document, NULL, json_of_bytes(message_field(reply, FIELD_FILE, i)));
@@ -115,6 +138,20 @@ static void put_line(struct page *page, const char *label, const char *first, co
     page_put(page, first);
     page_put(page, second);
     page_end_line(page);
+}
+
+static void put_figures(struct page *page, const struct message *reply) {
+    const struct figure *end = figures + ARRAY_LENGTH(figures);
+    for (const struct figure *figure = figures; figure < end; figure++) {
+        int64_t number = message_number(reply, figure->key);
+        struct numeral text = figure->unit
+                                  ? numeral_scaled((double)number, figure->unit, NUMERAL_DIGITS)
+                                  : numeral_count(number);
+        if (message_field(reply, figure->key, 0))
+            buffer_printf(page_next_part(page), "%s%s%s", figure->before, text.text, figure->after);
+        if (figure + 1 == end || strcmp(figure->label, figure[1].label) != 0)
+            page_put_paragraph(page, figure->label);
+    }
 }
 
 static void put_status_text(const struct target *target, const struct message *reply,
@@ -141,6 +178,8 @@ static void put_status_text(const struct target *target, const struct message *r
              numeral_scaled(heap_bytes, "bytes", NUMERAL_DIGITS).text);
     if (target->has_agent)
         put_line(&page, "Agent", field_or_empty(reply, FIELD_VERSION), text);
+    if (target->is_recording)
+        put_figures(&page, reply);
     page_deinit(&page);
 }
 
@@ -173,8 +212,8 @@ int list_command(int argc, char **argv) {
 
 int status_command(int argc, char **argv) {
     static const struct live_command command = {
-        "Says whether a JVM is recording, since when, and with which options and files. It never\n"
-        "loads the agent.\n",
+        "Says whether a JVM is recording, since when, with which options and files, and what\n"
+        "the agent has cost and lost. It never loads the agent.\n",
         "  jtally status 4242\n"
         "  jtally status app.jar --json | jq .recording\n",
         LIVE_TARGET | LIVE_JSON, NULL, status};

@@ -152,8 +152,11 @@ void totals_add_running(struct totals *totals, bool takes) {
 void totals_describe(const struct totals *totals, struct profile *profile) {
     const struct totals_counts *counts = &totals->counts;
     bool has_cpu = totals->contents.cpu;
-    if (has_cpu)
+    if (has_cpu) {
         profile_set_fact(profile, FACT_PROCESS_CPU_NANOS, "%" PRId64, totals->process_nanos);
+        profile_set_fact(profile, FACT_AGENT_CPU_NANOS, "%" PRId64,
+                         totals->exact_nanos[ACTIVITY_PROFILER]);
+    }
     const struct {
         const char *key;
         uint64_t value;
@@ -182,6 +185,14 @@ void totals_describe(const struct totals *totals, struct profile *profile) {
                          clocks_failure_count());
     if (profile_failed(&totals->profile))
         profile_add_note(profile, "the system ran out of memory, so some stacks are wrong");
+}
+
+void totals_describe_now(const struct totals *totals, struct profile *profile) {
+    struct totals counts_only = *totals;
+    for (int i = 0; i < TOTAL_COLUMNS; i++)
+        counts_only.columns[i] = -1;
+    totals_add_running(&counts_only, false);
+    totals_describe(&counts_only, profile);
 }
 
 static struct account_totals marked_account(const struct mark *mark, size_t index) {

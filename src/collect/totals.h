@@ -73,6 +73,8 @@ void totals_fill_point(const struct totals *totals, struct timeline_point *point
 void totals_add_running(struct totals *totals, bool takes);
 /* Sets the counts so far as facts of any profile. */
 void totals_describe(const struct totals *totals, struct profile *profile);
+/* The same with those of the running threads, and without a copy. */
+void totals_describe_now(const struct totals *totals, struct profile *profile);
 
 /* Accounts stay out of the call tree, so that they are never folded. The newest mark gets theirs
  * here; false when there is no memory. */

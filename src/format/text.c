@@ -50,6 +50,7 @@ static void put_notes(struct text_report *report) {
     } counts[] = {
         {FACT_LOST_SAMPLES, "Samples that there was no room for", false},
         {FACT_FOLDS, "Times that stacks were folded to stay under the memory cap", false},
+        {FACT_FAILED_WRITES, "Writes that failed, and whose data went into a later one", false},
         {FACT_FALLBACKS, "Stacks that fell back to the JVM's walker", false},
         {FACT_VERIFIED, "Stacks compared with the JVM's", true},
         {FACT_DIFFERENCES, "Stacks that differed from the JVM's", true},

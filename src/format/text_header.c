@@ -174,11 +174,30 @@ static void put_cpu_limit(struct page *page, const struct profile *profile) {
     page_put_paragraph(page, "CPU limit");
 }
 
+static void put_agent(struct page *page, const struct profile *profile) {
+    static const char *const figures[][3] = {
+        {FACT_ALLOC_COST_NANOS, "nanoseconds", "of CPU for allocation samples"},
+        {FACT_AGENT_CPU_NANOS, "nanoseconds", "in its threads"},
+        {FACT_MEMORY_BYTES, "bytes", "held"},
+        {FACT_MEMORY_PEAK_BYTES, "bytes", "at most"},
+        {FACT_MEMORY_CAP_BYTES, "bytes", "allowed"},
+    };
+    for (size_t i = 0; i < ARRAY_LENGTH(figures); i++) {
+        int64_t number = profile_fact_number(profile, figures[i][0], 0);
+        if (number > 0)
+            buffer_printf(page_next_part(page), "%s %s",
+                          numeral_scaled((double)number, figures[i][1], NUMERAL_DIGITS).text,
+                          figures[i][2]);
+    }
+    page_put_paragraph(page, "Agent");
+}
+
 void text_put_header(struct text_report *report) {
     const struct digest *digest = report->digest;
     struct page *page = &report->page;
     put_run(page, digest->profile);
     put_sampling(page, digest);
+    put_agent(page, digest->profile);
     for (size_t i = 0; i < digest->summary_count; i++) {
         const struct summary *summary = &digest->summaries[i];
         if (summary->process_nanos)

@@ -131,6 +131,13 @@ static bool merge_fact(const struct merge_share *shares, size_t count, const cha
         profile_set_fact(merged, key, "%" PRId64, sum);
         return true;
     }
+    if (strncmp(key, FACT_MEMORY_PREFIX, strlen(FACT_MEMORY_PREFIX)) == 0) {
+        int64_t highest = 0;
+        for (size_t i = 0; i < count; i++)
+            highest = MAX(highest, profile_fact_number(shares[i].input.profile, key, 0));
+        profile_set_fact(merged, key, "%" PRId64, highest);
+        return true;
+    }
     const char *value = profile_fact_or_empty(shares[0].input.profile, key);
     for (size_t i = 1; i < count; i++)
         if (strcmp(profile_fact_or_empty(shares[i].input.profile, key), value) != 0)

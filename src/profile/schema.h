@@ -94,6 +94,8 @@
 #define FACT_CPU_LIMIT_MILLICORES "cpu_limit_millicores" /* the container's, if it has one */
 #define FACT_STACKS "stacks"                             /* in effect: fast, jvmti or verify */
 #define FACT_GAPS "gaps"                                 /* who draws them: own or jvm */
+/* Facts whose key starts with this are levels, of which a merge keeps the highest. */
+#define FACT_MEMORY_PREFIX "memory_"
 #define FACT_MEMORY_BYTES "memory_bytes" /* that the agent held as it took the snapshot */
 #define FACT_MEMORY_PEAK_BYTES "memory_peak_bytes"
 #define FACT_MEMORY_CAP_BYTES "memory_cap_bytes"
@@ -126,6 +128,8 @@
 #define FACT_VERIFIED "count.verified"       /* samples walked both ways */
 #define FACT_DIFFERENCES "count.differences" /* those of them whose stacks differed */
 #define FACT_LOST_SAMPLES "count.lost_samples"
+#define FACT_FAILED_WRITES "count.failed_writes"
+#define FACT_AGENT_CPU_NANOS "count.agent_cpu_nanos" /* of the agent's own threads */
 #define FACT_PROCESS_CPU_NANOS "count.process_cpu_nanos"
 #define FACT_USER_NANOS "count.user_nanos"
 #define FACT_SYSTEM_NANOS "count.system_nanos"
