@@ -10,6 +10,5 @@
 int64_t profile_fact_number(const struct profile *profile, const char *key, int64_t fallback);
 const char *profile_fact_or_empty(const struct profile *profile, const char *key);
 
-bool fact_lists_overlap(const char *list, const char *other);
-/* Appends those of the items that the list lacks. */
-void fact_list_extend(struct buffer *list, const char *items);
+/* Moves `list` past its first item and returns that item's length. */
+size_t fact_list_take(const char **list);

@@ -11,6 +11,10 @@
 #include "profile/merge_plan.h"
 #include "profile/schema.h"
 
+/* Of several files together, so that the result stays within what the reader accepts. */
+#define MAX_NOTES 1000
+#define MAX_FACTS 8000
+
 /* In `columns`, the target's index for each of the source's; -1 for one that does not count. */
 static bool has_weight(const struct profile *source, const int *columns, uint32_t sample) {
     for (uint32_t i = 0; i < source->column_count; i++)
@@ -112,10 +116,20 @@ static bool add_share(const struct merge_share *share, struct profile *target,
 static bool list_fact(const struct merge_share *shares, size_t count, const char *key,
                       struct profile *merged) {
     struct buffer listed = {0};
-    for (size_t i = 0; i < count; i++)
-        fact_list_extend(&listed, profile_fact_or_empty(shares[i].input.profile, key));
+    struct interner known = {0};
+    for (size_t i = 0; i < count; i++) {
+        const char *list = profile_fact_or_empty(shares[i].input.profile, key);
+        for (const char *item = list; *item; item = list) {
+            size_t length = fact_list_take(&list);
+            uint32_t new_id = interner_count(&known);
+            if (interner_add(&known, item, length) == new_id)
+                buffer_printf(&listed, "%s%.*s", listed.size ? FACT_LIST_SEPARATOR : "",
+                              (int)length, item);
+        }
+    }
     profile_set_fact(merged, key, "%s", buffer_string(&listed));
-    bool complete = !listed.failed;
+    bool complete = !listed.failed && !known.failed;
+    interner_deinit(&known);
     buffer_deinit(&listed);
     return complete;
 }
@@ -167,8 +181,31 @@ static void merge_live_facts(const struct merge_share *shares, size_t count,
     }
 }
 
+static bool merge_other_facts(const struct merge_share *shares, size_t count,
+                              struct profile *merged, struct error *error) {
+    struct interner keys = {0};
+    for (size_t i = 0; i < count; i++) {
+        const struct profile *source = shares[i].input.profile;
+        const struct profile_label *facts = source->facts.data;
+        for (size_t j = 0; j < BUFFER_COUNT(&source->facts, *facts); j++) {
+            const char *key = profile_string(source, facts[j].key);
+            if (!is_about_live_heap(key))
+                interner_add(&keys, key, strlen(key));
+        }
+    }
+    bool ok =
+        count == 1 || interner_count(&keys) - 1 <= MAX_FACTS ||
+        error_set(error, "the files have more than the limit of %d facts between them", MAX_FACTS);
+    for (uint32_t id = 1; ok && id < interner_count(&keys); id++)
+        ok = (!keys.failed && merge_fact(shares, count, interner_bytes(&keys, id), merged)) ||
+             error_out_of_memory(error);
+    interner_deinit(&keys);
+    return ok;
+}
+
 /* Drops from `shares` those whose period does not count. */
-static bool merge_facts(struct merge_share *shares, size_t share_count, struct profile *merged) {
+static bool merge_facts(struct merge_share *shares, size_t share_count, struct profile *merged,
+                        struct error *error) {
     size_t count = 0;
     int64_t runs = 0;
     int64_t end_unix_nanos = 0;
@@ -182,21 +219,20 @@ static bool merge_facts(struct merge_share *shares, size_t share_count, struct p
             shares[count++] = shares[i];
         }
     }
-    for (size_t i = 0; i < count; i++) {
-        const struct profile *source = shares[i].input.profile;
-        const struct profile_label *facts = source->facts.data;
-        for (size_t j = 0; j < BUFFER_COUNT(&source->facts, *facts); j++) {
-            const char *key = profile_string(source, facts[j].key);
-            if (!is_about_live_heap(key) && !profile_fact(merged, key) &&
-                !merge_fact(shares, count, key, merged))
-                return false;
-        }
-    }
+    if (!merge_other_facts(shares, count, merged, error))
+        return false;
     if (runs > 1)
         profile_set_fact(merged, FACT_RUNS, "%" PRId64, runs);
     if (count > 1 && merged->start_unix_nanos)
         profile_set_fact(merged, FACT_UNTIL_UNIX_NANOS, "%" PRId64, end_unix_nanos);
     return true;
+}
+
+static void limit_notes(struct profile *merged) {
+    if (BUFFER_COUNT(&merged->notes, uint32_t) <= MAX_NOTES)
+        return;
+    merged->notes.size = MAX_NOTES * sizeof(uint32_t);
+    profile_add_note(merged, "The notes after the first %d are left out", MAX_NOTES);
 }
 
 bool profile_merge(const struct merge_input *inputs, size_t count, struct profile *merged,
@@ -206,11 +242,14 @@ bool profile_merge(const struct merge_input *inputs, size_t count, struct profil
     if (!shares)
         return error_out_of_memory(error);
     bool ok = merge_plan(inputs, count, shares, error);
-    for (size_t i = 0; ok && i < count; i++)
+    for (size_t i = 0; ok && i < count; i++) {
         ok = add_share(&shares[i], merged, error) ||
              error_prefix(error, "cannot merge %s", inputs[i].name);
-    if (ok && (!merge_facts(shares, count, merged) || profile_failed(merged)))
-        ok = error_out_of_memory(error);
+        if (count > 1)
+            limit_notes(merged);
+    }
+    ok = ok && merge_facts(shares, count, merged, error) &&
+         (!profile_failed(merged) || error_out_of_memory(error));
     memory_free(shares);
     return ok;
 }

@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "profile/estimate.h"
 #include "profile/facts.h"
+#include "profile/keyed.h"
 #include "profile/schema.h"
 
 #define INUSE_PREFIX "inuse_"
@@ -22,6 +23,7 @@ struct period {
     /* Of the best choice of periods that ends with this one: */
     int64_t covered_nanos;
     struct period *previous;
+    struct period *best_so_far; /* where the best choice among this one and those before it ends */
 };
 
 static bool starts_with(const char *text, const char *prefix) {
@@ -66,21 +68,40 @@ static int64_t peak_of(const struct period *period) {
     return sum;
 }
 
+/* Of the periods that end before this one starts only the best matters, so after a search just
+ * those within the slack are compared. */
+static struct period *choose_previous(struct period *periods, const struct period *period) {
+    struct period *earlier = periods;
+    for (const struct period *high = period; earlier < high;) {
+        struct period *middle = earlier + (high - earlier) / 2;
+        if (middle->end < period->start)
+            earlier = middle + 1;
+        else
+            high = middle;
+    }
+    struct period *previous = earlier > periods ? earlier[-1].best_so_far : NULL;
+    double slack = ((double)period->end - (double)period->start) * CLOCK_SLACK;
+    for (; earlier < period && (double)subtract_saturating(earlier->end, period->start) <= slack;
+         earlier++)
+        if (follows(earlier, period) &&
+            (!previous || earlier->covered_nanos > previous->covered_nanos))
+            previous = earlier;
+    return previous;
+}
+
 /* Weighted interval scheduling, over periods that are in the order of their ends. */
 static void plan_run(struct period *periods, size_t count) {
     struct period *best = periods;
     struct period *highest = periods;
     int64_t highest_peak = 0;
     for (struct period *period = periods; period < periods + count; period++) {
-        for (struct period *earlier = periods; earlier < period; earlier++)
-            if (follows(earlier, period) &&
-                (!period->previous || earlier->covered_nanos > period->previous->covered_nanos))
-                period->previous = earlier;
+        period->previous = choose_previous(periods, period);
         period->covered_nanos =
             add_saturating(period->share->input.profile->duration_nanos,
                            period->previous ? period->previous->covered_nanos : 0);
         if (period->covered_nanos > best->covered_nanos)
             best = period;
+        period->best_so_far = best;
         int64_t peak = peak_of(period);
         if (peak > highest_peak) {
             highest = period;
@@ -93,15 +114,39 @@ static void plan_run(struct period *periods, size_t count) {
     highest->share->gives_peak = true;
 }
 
-static bool check_pair(const struct period *a, const struct period *b, struct error *error) {
-    const struct merge_input *first = &MIN(a->share, b->share)->input;
-    const struct merge_input *second = &MAX(a->share, b->share)->input;
-    if (!profile_fact(first->profile, FACT_FORMAT) != !profile_fact(second->profile, FACT_FORMAT))
-        return error_set(error, "cannot merge %s with %s: only one is a jtally recording",
-                         first->name, second->name);
-    if (strcmp(a->run, b->run) != 0 && fact_lists_overlap(a->run, b->run))
-        return error_set(error, "cannot merge %s with %s: a run that both hold would count twice",
-                         first->name, second->name);
+static bool check_kind(const struct merge_input *first, const struct merge_input *input,
+                       struct error *error) {
+    return !profile_fact(first->profile, FACT_FORMAT) ==
+               !profile_fact(input->profile, FACT_FORMAT) ||
+           error_set(error, "cannot merge %s with %s: only one is a jtally recording", first->name,
+                     input->name);
+}
+
+/* The first period that holds each run. */
+struct holders {
+    struct interner runs;
+    struct buffer periods;
+};
+
+static bool claim_runs(struct holders *holders, const struct period *period, struct error *error) {
+    const struct period *twin = period;
+    const char *list = period->run;
+    for (const char *run = list; *run; run = list) {
+        size_t length = fact_list_take(&list);
+        if (length == 0)
+            continue;
+        const struct period **holder =
+            keyed_item(&holders->runs, run, length, &holders->periods, sizeof period);
+        if (!holder)
+            return error_out_of_memory(error);
+        if (!*holder)
+            *holder = period;
+        if (*holder != twin && strcmp((*holder)->run, period->run) != 0)
+            return error_set(error,
+                             "cannot merge %s with %s: a run that both hold would count twice",
+                             (*holder)->share->input.name, period->share->input.name);
+        twin = *holder;
+    }
     return true;
 }
 
@@ -111,15 +156,17 @@ bool merge_plan(const struct merge_input *inputs, size_t count, struct merge_sha
     if (!periods)
         return error_out_of_memory(error);
     bool ok = true;
+    struct holders holders = {0};
     for (size_t i = 0; ok && i < count; i++) {
         const struct profile *profile = inputs[i].profile;
         shares[i] = (struct merge_share){.input = inputs[i]};
         periods[i] =
             (struct period){&shares[i], profile_fact_or_empty(profile, FACT_RUN),
                             profile->start_unix_nanos, .end = merge_end_unix_nanos(profile)};
-        for (size_t earlier = 0; ok && earlier < i; earlier++)
-            ok = check_pair(&periods[earlier], &periods[i], error);
+        ok = check_kind(inputs, &inputs[i], error) && claim_runs(&holders, &periods[i], error);
     }
+    interner_deinit(&holders.runs);
+    buffer_deinit(&holders.periods);
     if (ok)
         qsort(periods, count, sizeof *periods, compare_periods);
     for (size_t first = 0, end = 0; ok && first < count; first = end) {
