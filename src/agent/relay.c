@@ -15,7 +15,8 @@
 #include "os/worker.h"
 
 #define EXIT_PATIENCE_NANOS (2 * NANOS_PER_SECOND)
-#define RECONNECT_NANOS NANOS_PER_SECOND
+#define FIRST_RECONNECT_NANOS NANOS_PER_SECOND
+#define LONGEST_RECONNECT_NANOS (60 * NANOS_PER_SECOND)
 
 /* Its thread frees it, which may be after the next recording has begun. */
 struct duty {
@@ -48,16 +49,19 @@ static void *run(void *argument) {
     dladdr(&current, &library);
     duty->keeper.neighbour =
         realpath(library.dli_fname, duty->library) ? duty->library : library.dli_fname;
-    do {
+    for (int64_t pause_nanos = FIRST_RECONNECT_NANOS;;
+         pause_nanos = MIN(2 * pause_nanos, LONGEST_RECONNECT_NANOS)) {
         struct error error;
         int channel = server_connect(&error);
         if (channel < 0) {
             relay_keeper_say(&duty->keeper, error.message);
-            continue;
+        } else {
+            relay_keeper_run(&duty->keeper, channel);
+            close(channel);
         }
-        relay_keeper_run(&duty->keeper, channel);
-        close(channel);
-    } while (!relay_keeper_await_stop(&duty->keeper, RECONNECT_NANOS));
+        if (relay_keeper_await_stop(&duty->keeper, pause_nanos))
+            break;
+    }
     duty_destroy(duty);
     return NULL;
 }
@@ -103,6 +107,9 @@ void relay_stop(void) {
         eventfd_write(current->keeper.stop_fd, 1);
     while (current && pthread_cond_timedwait(&has_ended, &lock, &deadline) == 0)
         continue;
+    bool is_late = current != NULL;
     current = NULL;
     pthread_mutex_unlock(&lock);
+    if (is_late)
+        complaints_print("no longer waiting for the relay, whose last push may be lost");
 }

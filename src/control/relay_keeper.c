@@ -85,10 +85,9 @@ static int spawn(char *const *arguments, int channel, int lines_fd, pid_t *pid) 
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK |
                                               POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_USEVFORK);
-    sigfillset(&signals);
-    posix_spawnattr_setsigdefault(&attributes, &signals);
     sigemptyset(&signals);
     sigaddset(&signals, SIGTERM);
+    posix_spawnattr_setsigdefault(&attributes, &signals);
     posix_spawnattr_setsigmask(&attributes, &signals);
 
     int failure = has_actions

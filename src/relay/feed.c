@@ -51,6 +51,9 @@ static void receive(struct feed *feed) {
     bool is_received = message_receive(&message, feed->channel, true, &error);
     if (!is_received && error.message[0])
         say("the relay cannot follow the agent: %s", error.message);
+    const char *refusal = message_field(&feed->reply, FIELD_REASON, 0);
+    if (!is_received && refusal)
+        say("the agent turned the relay away: %s", refusal);
     bool is_last = !is_received || message.verb == VERB_ENDED;
     if (is_received && message.fd >= 0 &&
         (is_last || message_field(&message, FIELD_WANTS_PERIOD, 0)))

@@ -8,7 +8,7 @@
 
 /* By default Pyroscope takes 16,000 samples to a profile, and bursts of 2 MiB before gzip. */
 #define FIT_MAX_SAMPLES 16000
-#define FIT_MAX_BYTES (3 * MIB / 2)
+#define FIT_MAX_BYTES (1536 * KIB)
 
 /* The heaviest stacks stay whole, and every column keeps its total. `fitted` has nothing that its
  * samples do not use. Deinit is due whatever it returns. */

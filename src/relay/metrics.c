@@ -53,8 +53,9 @@ static void put_roster(struct buffer *text, const char *name, const char *help,
     for (size_t i = 0; (series = roster_at(roster, i, names)); i++) {
         if (i == 0)
             put_header(text, name, help);
-        put_value(text, name, (const char *[]){keys[0], names[0], keys[1], names[1]}, 2,
-                  series->values[value_index]);
+        if (series->values[value_index]) /* Most of the JVM's own threads never allocate. */
+            put_value(text, name, (const char *[]){keys[0], names[0], keys[1], names[1]}, 2,
+                      series->values[value_index]);
     }
 }
 
