@@ -39,6 +39,11 @@ def run(
     return result
 
 
+def command(jvm: Jvm, main: str, *, agent: str | None = None) -> list[str]:
+    """For a program in tests/api that has its own main method."""
+    return jvm.command(main, agent=agent, **_options(jvm, ()))
+
+
 def record(jvm: Jvm, *cases: str, agent: str = "", flags: Iterable[str] = ()) -> Recording:
     recording = jvm.record("Cases", *cases, agent=agent, **_options(jvm, flags))
     _assert_silent(recording.stderr)
