@@ -36,3 +36,28 @@ def estimate_ratio(numerators: Sequence[float], denominators: Sequence[float]) -
     ratio = mean(numerators) / mean(denominators)
     residuals = [a - ratio * b for a, b in zip(numerators, denominators, strict=True)]
     return Estimate(ratio, estimate_mean(residuals).error / abs(mean(denominators)))
+
+
+def estimate_average(estimates: Sequence[Estimate]) -> Estimate:
+    """The geometric mean of independent shares added to a whole, as a share."""
+    mean_log = mean(math.log1p(each.value) for each in estimates)
+    error = math.hypot(*(each.error for each in estimates)) / len(estimates)
+    return Estimate(math.expm1(mean_log), error)
+
+
+def estimate_quotient(numerator: Estimate, denominator: Estimate) -> Estimate:
+    """Of two independent estimates."""
+    ratio = numerator.value / denominator.value
+    error = math.hypot(numerator.error, ratio * denominator.error) / abs(denominator.value)
+    return Estimate(ratio, error)
+
+
+def verdict(estimate: Estimate, target: float) -> str:
+    if estimate.value + estimate.error <= target:
+        return "met"
+    return "missed" if estimate.value - estimate.error > target else "undecided: add rounds"
+
+
+def print_goal(what: str, estimate: Estimate, target: float, digits: int = 3) -> None:
+    goal = f"goal at most {target:.{digits}f}: {verdict(estimate, target)}"
+    print(f"{what} = {estimate.show(digits)}; {goal}", flush=True)

@@ -9,8 +9,8 @@ from pathlib import Path
 from statistics import median
 
 from bench import workloads
-from bench.__main__ import children_cpu_seconds, verdict
-from bench.estimate import Estimate, estimate_mean, estimate_ratio
+from bench.estimate import Estimate, estimate_mean, estimate_ratio, verdict
+from bench.rounds import children_cpu_seconds
 from harness import pprof
 from harness.jdk import Jdk, chosen_jdk, compile_folder, find_jdk
 from harness.paths import AGENT, ROOT

@@ -1,18 +1,15 @@
 """How each profiler is started, and how its own output tells the number of samples it took."""
 
-import platform
 import re
-import zipfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 from harness import pprof
 from harness.jdk import Jdk
-from harness.paths import AGENT, BUILD, fetch
+from harness.paths import AGENT, BUILD, async_profiler
 from harness.process import run
 
-ASYNC_PROFILER = "tools.profiler:async-profiler:4.6"
 MAX_DEPTH = 2048
 # Timers on CPU clocks fire at most once in a tick of the kernel, so this is as dense as any.
 CPU_INTERVAL = "1ms"
@@ -30,8 +27,7 @@ class Outcome:
 @dataclass(frozen=True)
 class Tool:
     flags: Callable[[int], list[str]]  # given the interval in bytes
-    count_samples: Callable[[Outcome], int]
-    has_signal_handler: bool = False
+    count_samples: Callable[[Outcome], int] = lambda _: 0
 
 
 def empty_agent_flags(interval: int) -> list[str]:
@@ -42,32 +38,22 @@ def count_empty_agent_events(outcome: Outcome) -> int:
     return int(re.findall(r"^events (\d+)$", outcome.stdout, re.M)[0])
 
 
-def read_whole_profile(outcome: Outcome) -> pprof.Profile:
-    profile = pprof.read(outcome.folder / "out.pb.gz")
-    if profile.count("lost_samples") or profile.count("folds"):
-        raise RuntimeError(f"jtally lost or folded samples: {profile.facts}")
-    return profile
+def jtally_flags(options: str = "", file: str = "out.pb.gz") -> list[str]:
+    return [f"-agentpath:{AGENT}={options},file={file}"]
 
 
-def jtally_cpu() -> Tool:
-    options = f"alloc=off,cpu={CPU_INTERVAL},depth={MAX_DEPTH},memory=256m,flush=1h,file=out.pb.gz"
-    return Tool(
-        lambda _: [f"-agentpath:{AGENT}={options}"],
-        lambda outcome: read_whole_profile(outcome).total("samples"),
-        has_signal_handler=True,
-    )
-
-
-def jtally(stacks: str) -> Tool:
-    def flags(interval: int) -> list[str]:
-        options = f"alloc={interval},live=off,cpu=off,stacks={stacks},depth={MAX_DEPTH},memory=4g"
-        return [f"-agentpath:{AGENT}={options},flush=off,file=out.pb.gz"]
+def jtally(options: str, column: str) -> Tool:
+    """With room for every sample. `options` may hold {interval}."""
 
     def count_samples(outcome: Outcome) -> int:
-        profile = read_whole_profile(outcome)
-        if profile.facts["stacks"] != stacks:
-            raise RuntimeError(f"jtally did not use stacks={stacks}: {profile.notes}")
-        return profile.total("alloc_samples")
+        profile = pprof.read(outcome.folder / "out.pb.gz")
+        if profile.count("lost_samples") or profile.count("folds") or profile.notes:
+            raise RuntimeError(f"jtally did less than it was asked to: {profile.facts}")
+        return profile.total(column)
+
+    def flags(interval: int) -> list[str]:
+        chosen = options.format(interval=interval)
+        return jtally_flags(f"{chosen},depth={MAX_DEPTH},memory=4g,flush=off")
 
     return Tool(flags, count_samples)
 
@@ -81,24 +67,13 @@ def count_jfr_events(outcome: Outcome) -> int:
     return sum(count for name, count in counts.items() if name.startswith(samples))
 
 
-def async_profiler_flags(*options: str) -> list[str]:
-    machine = {"x86_64": "x64", "aarch64": "arm64"}[platform.machine()]
-    with zipfile.ZipFile(fetch("jar", ASYNC_PROFILER)) as jar:
-        library = jar.extract(f"linux-{machine}/libasyncProfiler.so", BUILD / "bench")
-    # JFR is its only format that stores a deep stack without repeating the names in it.
-    common = f"start,jstackdepth={MAX_DEPTH},file=out.jfr"
-    return [f"-agentpath:{library}={','.join([common, *options])}"]
+def async_flags(options: str, file: str = "out.jfr") -> list[str]:
+    """JFR is its only format that holds several events, or a deep stack without repeating names."""
+    return [f"-agentpath:{async_profiler()}=start,jstackdepth={MAX_DEPTH},file={file},{options}"]
 
 
-def async_profiler(*options: str) -> Tool:
-    return Tool(
-        lambda interval: async_profiler_flags(f"alloc={interval}", *options), count_jfr_events
-    )
-
-
-def async_profiler_cpu() -> Tool:
-    options = ["event=ctimer", f"interval={CPU_INTERVAL}"]
-    return Tool(lambda _: async_profiler_flags(*options), count_jfr_events, has_signal_handler=True)
+def peer(options: str) -> Tool:
+    return Tool(lambda interval: async_flags(options.format(interval=interval)), count_jfr_events)
 
 
 def jfr_flags(interval: int) -> list[str]:
@@ -114,13 +89,20 @@ def jfr_flags(interval: int) -> list[str]:
 
 BASELINE = "none"
 TOOLS = {
-    BASELINE: Tool(lambda _: [], lambda _: 0),
+    BASELINE: Tool(lambda _: []),
     "empty": Tool(empty_agent_flags, count_empty_agent_events),
-    "jtally": jtally("fast"),
-    "jtally-jvmti": jtally("jvmti"),
-    "async": async_profiler(),
-    "async-mixed": async_profiler("features=mixed"),
-    "jtally-cpu": jtally_cpu(),
-    "async-cpu": async_profiler_cpu(),
+    "jtally": jtally("alloc={interval},live=off,cpu=off", "alloc_samples"),
+    "jtally-jvmti": jtally("alloc={interval},live=off,cpu=off,stacks=jvmti", "alloc_samples"),
+    "async": peer("alloc={interval}"),
+    "async-mixed": peer("alloc={interval},features=mixed"),
     "jfr": Tool(jfr_flags, count_jfr_events),
+    "jtally-cpu": jtally(f"alloc=off,cpu={CPU_INTERVAL}", "samples"),
+    "async-cpu": peer(f"event=ctimer,interval={CPU_INTERVAL}"),
+    "jtally-default": Tool(lambda _: jtally_flags()),
+    "jtally-512k": Tool(lambda _: jtally_flags("alloc=512k")),
+    "jtally-2m": Tool(lambda _: jtally_flags("alloc=2m,live=off,cpu=off")),
+    # A recording ends when its owner's folder is gone.
+    "jtally-stopped": Tool(lambda _: jtally_flags("owner=gone")),
+    "async-all": Tool(lambda _: async_flags("event=ctimer,alloc=512k,live")),
+    "jfr-profile": Tool(lambda _: ["-XX:StartFlightRecording=settings=profile,filename=out.jfr"]),
 }

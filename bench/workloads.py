@@ -1,12 +1,14 @@
-"""The programs that are profiled. Each does a fixed amount of work on one thread."""
+"""The programs that are profiled. Each does a fixed amount of work."""
 
+import os
 import shutil
 import zipfile
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
-from harness.jdk import Jdk, compile_folder
-from harness.paths import BUILD, fetch
+from harness.jdk import Jdk, compile_folder, find_jdk
+from harness.paths import BUILD, ROOT, fetch
 
 KIB = 1024
 GIB = KIB**3
@@ -41,10 +43,7 @@ class Workload:
     jdk: Jdk
     flags: list[str]
     program: list[str]
-    interval_bytes: int
-    targets: dict[str, int]  # how many times cheaper than each of these tools jtally should be
-    subject: str = "jtally"
-    tools: tuple[str, ...] = ("empty", "jtally", "async", "async-mixed", "jfr")
+    interval_bytes: int = 2 * KIB  # at which a sample is timed
 
 
 def synthetic(jdk: Jdk, depth: int, gibibytes: float) -> Workload:
@@ -59,7 +58,6 @@ def synthetic(jdk: Jdk, depth: int, gibibytes: float) -> Workload:
         STEADY_HEAP,
         ["-cp", str(compile_folder(folder)), "Synthetic", str(descents)],
         interval_bytes=16 * KIB,
-        targets={"async": 10, "async-mixed": 4},
     )
 
 
@@ -82,21 +80,81 @@ def javac(jdk: Jdk) -> Workload:
     return Workload(
         f"javac compiling its own {len(sources)} source files",
         jdk,
-        # The JIT uses far more CPU than sampling does. Compiling in the foreground makes it do the
-        # same work in every run, and a dense interval lifts the sampling above the noise left.
+        # Most of its CPU time is the JIT's, which in the foreground does the same work each time.
         [*STEADY_HEAP, "-Xbatch"],
         [
             *("--module", "jdk.compiler/com.sun.tools.javac.Main"),
             *("--patch-module", f"jdk.compiler={module}"),
             *("-proc:none", "-nowarn", "-encoding", "UTF-8", "-d", "classes", f"@{source_list}"),
         ],
-        interval_bytes=2 * KIB,
-        targets={"async": 5},
     )
 
 
-def javac_cpu(jdk: Jdk) -> Workload:
-    tools = ("jtally-cpu", "async-cpu")
-    return replace(
-        javac(jdk), interval_bytes=0, targets={tools[1]: 1}, subject=tools[0], tools=tools
+class Program(NamedTuple):
+    """One in bench/programs, whose argument is an amount of work."""
+
+    description: str
+    folders: list[str]  # each may use those before it
+    main: str
+    amount: int
+    jars: tuple[str, ...] = ()
+    release: int = 17
+
+
+TOMCAT = "11.0.29"
+PROGRAMS = {
+    "h2": Program(
+        "H2 taking {:,} orders", ["database"], "Database", 60_000, ("com.h2database:h2:2.3.232",)
+    ),
+    "lucene": Program(
+        "Lucene indexing and searching {:,} documents",
+        ["search"],
+        "Search",
+        100_000,
+        ("org.apache.lucene:lucene-core:9.12.3",),
+    ),
+    "jython": Program(
+        "Jython taking {:,} turns at its library",
+        ["python"],
+        "Python",
+        100,
+        ("org.python:jython-standalone:2.7.4",),
+    ),
+    "tomcat": Program(
+        "an embedded Tomcat serving {:,} requests",
+        ["web", "tomcat"],
+        "Servlets",
+        40_000,
+        (
+            f"org.apache.tomcat.embed:tomcat-embed-core:{TOMCAT}",
+            f"org.apache.tomcat:tomcat-annotations-api:{TOMCAT}",
+        ),
+    ),
+    "virtual": Program(
+        "a virtual-thread server serving {:,} requests",
+        ["web", "virtual"],
+        "VirtualServer",
+        40_000,
+        release=21,
+    ),
+}
+REAL_PROGRAMS = ["javac", *PROGRAMS]
+
+
+def of_program(jdk: Jdk, program: Program, scale: float = 1) -> Workload:
+    path = [str(fetch("jar", jar)) for jar in program.jars]
+    for name in program.folders:
+        folder = ROOT / "bench" / "programs" / name
+        release = 17 if name == "web" else program.release
+        path.append(str(compile_folder(folder, release, os.pathsep.join(path))))
+    amount = int(program.amount * scale)
+    return Workload(
+        program.description.format(amount),
+        jdk if jdk.version >= program.release else find_jdk(25),
+        STEADY_HEAP,
+        ["-cp", os.pathsep.join(path), program.main, str(amount)],
     )
+
+
+def real_program(name: str, jdk: Jdk, scale: float) -> Workload:
+    return javac(jdk) if name == "javac" else of_program(jdk, PROGRAMS[name], scale)

@@ -3,9 +3,9 @@
  *
  *   -agentpath:libmeter.so=PROFILER -agentpath:PROFILER -agentpath:libmeter.so
  *
- * It times the loading between those, the profiler's JVMTI callbacks, its threads and the handler of
- * SIGPROF, and prints the totals at exit. Threads' CPU clocks leave preemption out, and add one read
- * to each call of every tool alike. */
+ * It times the loading between those, the profiler's JVMTI callbacks, its threads and the handler
+ * of SIGPROF, and prints the totals at exit. Threads' CPU clocks leave preemption out. Each call's
+ * time includes one read of the clock, and the least that a read takes is subtracted. */
 #include <dlfcn.h>
 #include <jvmti.h>
 #include <pthread.h>
@@ -123,9 +123,15 @@ static void time_callback(size_t index, PARAMETERS) {
     is_in_callback = false;
 }
 
-#define EIGHT(each, first) each(first##0) each(first##1) each(first##2) each(first##3) each(first##4) each(first##5) each(first##6) each(first##7)
-#define IN_OCTAL(each) EIGHT(each, 0) EIGHT(each, 01) EIGHT(each, 02) EIGHT(each, 03) EIGHT(each, 04)
-#define DEFINE_TIMED(index) static void timed_##index(PARAMETERS) { time_callback(index, ARGUMENTS); }
+#define EIGHT(each, first)                                                                         \
+    each(first##0) each(first##1) each(first##2) each(first##3) each(first##4) each(first##5)      \
+        each(first##6) each(first##7)
+#define IN_OCTAL(each)                                                                             \
+    EIGHT(each, 0) EIGHT(each, 01) EIGHT(each, 02) EIGHT(each, 03) EIGHT(each, 04)
+#define DEFINE_TIMED(index)                                                                        \
+    static void timed_##index(PARAMETERS) {                                                        \
+        time_callback(index, ARGUMENTS);                                                           \
+    }
 #define NAME_TIMED(index) timed_##index,
 IN_OCTAL(DEFINE_TIMED)
 static callback *const timed_callbacks[] = {IN_OCTAL(NAME_TIMED)};
@@ -166,8 +172,14 @@ JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved) {
 }
 
 static void print_part(const char *name, const struct part *part) {
+    int64_t read_nanos = INT64_MAX;
+    for (int i = 0; i < 100; i++) {
+        int64_t start_nanos = own_nanos();
+        int64_t nanos = own_nanos() - start_nanos;
+        read_nanos = MIN(read_nanos, nanos);
+    }
     printf("meter %s %lld calls %lld nanos\n", name, (long long)part->calls,
-           (long long)part->nanos);
+           (long long)(part->nanos - part->calls * read_nanos));
 }
 
 __attribute__((destructor)) static void print_totals(void) {

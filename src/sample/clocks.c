@@ -176,16 +176,28 @@ static void visit_clock(const struct thread_clock *clock, thread_visitor *visit,
         visit(context, &totals);
 }
 
-/* With `only_ended`, looks just at Java threads that have ended since the last time. The lock is
- * dropped between threads, so that none waits long to start; only this function shortens the list.
- */
-static void poll_clocks(bool only_ended, thread_visitor *visit, void *context) {
+enum poll_reach {
+    POLL_ENDED,  /* Java threads that have ended since the last time */
+    POLL_MORTAL, /* all but the JVM's collectors and the like, which last as long as it does */
+    POLL_ALL
+};
+
+static bool is_within(const struct thread_clock *clock, enum poll_reach reach) {
+    if (reach == POLL_ENDED)
+        return clock->name_reads_left == NAME_READS;
+    bool lasts = clock->home == ACTIVITY_GC || clock->home == ACTIVITY_VM;
+    return reach == POLL_ALL || clock->name_reads_left > 0 || !lasts;
+}
+
+/* The lock is dropped between threads, so that none waits long to start; only this function
+ * shortens the list. */
+static void poll_clocks(enum poll_reach reach, thread_visitor *visit, void *context) {
     pthread_mutex_lock(&lock);
     struct thread_clock *next = polled;
     polled = NULL;
     for (struct thread_clock *clock; (clock = next);) {
         next = clock->next_polled;
-        bool is_skipped = only_ended && clock->name_reads_left < NAME_READS;
+        bool is_skipped = !is_within(clock, reach);
         if (clock->java) {
             clock->is_polled = false;
         } else if (is_skipped || read_clock(clock)) {
@@ -221,13 +233,16 @@ static void discover_new_threads(void) {
 
 void clocks_poll(thread_visitor *visit, void *context) {
     static int64_t due_nanos;
-    poll_clocks(true, visit, context);
+    poll_clocks(POLL_ENDED, visit, context);
     int64_t now_nanos = clock_nanos(CLOCK_MONOTONIC);
     if (now_nanos < due_nanos)
         return;
     int64_t cost_nanos = -clock_nanos(CLOCK_THREAD_CPUTIME_ID);
-    poll_clocks(false, visit, context);
-    discover_new_threads();
+    poll_clocks(POLL_MORTAL, visit, context);
+    if (tasks_count() != clock_count) {
+        poll_clocks(POLL_ALL, visit, context);
+        discover_new_threads();
+    }
     cost_nanos += clock_nanos(CLOCK_THREAD_CPUTIME_ID);
     if (clock_count >= FEW_THREADS)
         due_nanos = now_nanos + MIN(cost_nanos * POLL_COST_FACTOR, MAX_POLL_WAIT_NANOS);
