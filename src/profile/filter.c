@@ -2,12 +2,12 @@
 
 #include <fnmatch.h>
 #include <inttypes.h>
-#include <regex.h>
 #include <stdlib.h>
 
 #include "base/memory.h"
 #include "profile/estimate.h"
 #include "profile/facts.h"
+#include "profile/frame_pattern.h"
 #include "profile/labels.h"
 #include "profile/live_report.h"
 #include "profile/merge.h"
@@ -74,24 +74,22 @@ void filter_deinit(struct filter *filter) {
 /* "byte[]" is no regular expression, and "Outer$Inner.run" one that does not match itself. */
 static bool mark_functions(struct sieve *sieve, struct filter_term term, struct error *error) {
     const struct profile *profile = sieve->profile;
-    regex_t pattern;
-    int fault = regcomp(&pattern, term.text, REG_EXTENDED | REG_NOSUB);
+    struct frame_pattern pattern;
+    bool is_pattern = frame_pattern_init(&pattern, term.text, error);
     uint32_t whole_name = label_find_string(profile, term.text);
-    if (fault && !whole_name) {
-        char reason[128];
-        regerror(fault, &pattern, reason, sizeof reason);
-        return error_set(error, "--%s '%s' is neither a frame's name nor a regular expression: %s",
-                         kind_names[term.kind], term.text, reason);
-    }
-    for (uint32_t id = 1; id < interner_count(&profile->functions); id++) {
+    bool ok =
+        is_pattern || whole_name ||
+        error_prefix(error, "--%s '%.200s' is neither a frame's name nor a regular expression",
+                     kind_names[term.kind], term.text);
+    for (uint32_t id = 1; ok && id < interner_count(&profile->functions); id++) {
         uint32_t name = profile_function(profile, id).name;
-        if ((whole_name && name == whole_name) ||
-            (!fault && regexec(&pattern, profile_string(profile, name), 0, NULL, 0) == 0))
-            sieve->function_marks[id] |= 1 << term.kind;
+        bool matches = whole_name && name == whole_name;
+        if (is_pattern && !matches)
+            ok = frame_pattern_match(&pattern, profile_string(profile, name), &matches, error);
+        sieve->function_marks[id] |= matches << term.kind;
     }
-    if (!fault)
-        regfree(&pattern);
-    return true;
+    frame_pattern_deinit(&pattern);
+    return ok;
 }
 
 static void mark_stacks(struct sieve *sieve) {
