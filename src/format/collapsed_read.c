@@ -9,7 +9,6 @@
 #include "format/source.h"
 #include "profile/estimate.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define BLANKS " \t"
 
 /* PowerShell's `>` writes UTF-16. */
@@ -56,6 +55,8 @@ static bool add_stack(struct profile *profile, char *frames, int64_t count, stru
         frame = without_suffix(trim(frame));
         if (*frame)
             stack = profile_add_stack(profile, stack, profile_add_named_location(profile, frame));
+        if (*frame && !stack)
+            return error_out_of_memory(error);
         if (++depth > PPROF_MAX_DEPTH)
             return error_set(error, "the stack is deeper than the limit of %d frames",
                              PPROF_MAX_DEPTH);

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "format/source.h"
 #include "format/unicode.h"
 #include "format/writers.h"
 
@@ -30,7 +31,14 @@ static void append_frame(struct buffer *path, const char *name) {
     if (path->size)
         buffer_append(path, ";", 1);
     size_t start = path->size;
-    unicode_append_harmless(path, *name ? name : UNKNOWN_NAME);
+    /* A reader takes a line that starts with '#' for a comment, and drops blanks and the mark. */
+    if (start == 0 && (*name == '#' || *name == ' ')) {
+        buffer_printf(path, "\\x%02x", *name++);
+    } else if (start == 0 && strncmp(name, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0) {
+        buffer_append_string(path, "\\ufeff");
+        name += strlen(BYTE_ORDER_MARK);
+    }
+    unicode_append_harmless(path, *name || path->size > start ? name : UNKNOWN_NAME);
     for (size_t i = start; i < path->size; i++)
         if (BUFFER_ITEMS(path, char)[i] == ';')
             BUFFER_ITEMS(path, char)[i] = ':';

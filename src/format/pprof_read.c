@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "format/source.h"
 #include "profile/estimate.h"
 #include "profile/facts.h"
 #include "profile/schema.h"
@@ -39,6 +40,7 @@ struct id_entry {
 struct known_frame {
     uint64_t location_file_id;
     uint32_t stack;
+    uint64_t frame_count; /* of that stack, with those inlined */
 };
 
 struct reader {
@@ -49,6 +51,9 @@ struct reader {
     struct id_map functions, locations;
     uint32_t default_type;
     size_t comment_count;
+    struct interner comments; /* their strings' ids, since a repeat adds nothing */
+    uint64_t name_bytes_left;
+    uint64_t location_count, frame_count; /* on the stacks of all samples so far */
     struct buffer text, lines, location_ids, values, known_frames;
 };
 
@@ -148,10 +153,17 @@ static void append_numbers(struct reader *reader, struct field *field, size_t ma
 }
 
 static uint32_t string_at(struct reader *reader, uint64_t index) {
-    if (index < BUFFER_COUNT(&reader->strings, uint32_t))
-        return BUFFER_ITEMS(&reader->strings, uint32_t)[index];
-    FAIL(reader, "the profile is truncated or damaged: string %" PRIu64 " is missing", index);
-    return 0;
+    if (index >= BUFFER_COUNT(&reader->strings, uint32_t)) {
+        FAIL(reader, "the profile is truncated or damaged: string %" PRIu64 " is missing", index);
+        return 0;
+    }
+    uint32_t id = BUFFER_ITEMS(&reader->strings, uint32_t)[index];
+    if (__builtin_sub_overflow(reader->name_bytes_left,
+                               interner_size(&reader->profile->strings, id),
+                               &reader->name_bytes_left))
+        FAIL(reader, "the profile's names repeat beyond the limit of %d times its size",
+             SOURCE_MAX_NAME_EXPANSION);
+    return id;
 }
 
 static uint32_t string_of(struct reader *reader, const struct field *field) {
@@ -222,6 +234,11 @@ static void read_column(struct reader *reader, struct message *message) {
 }
 
 static void add_comment(struct reader *reader, uint32_t string) {
+    uint32_t new_id = interner_count(&reader->comments);
+    if (interner_add(&reader->comments, &string, sizeof string) != new_id) {
+        require_memory(reader, !reader->comments.failed);
+        return;
+    }
     reader->text.size = 0;
     buffer_append_string(&reader->text, profile_string(reader->profile, string));
     const char *comment = buffer_string(&reader->text);
@@ -363,6 +380,15 @@ static struct profile_label read_label(struct reader *reader, struct message *me
     return label;
 }
 
+static void count_frames(struct reader *reader, size_t depth, uint64_t frame_count) {
+    reader->location_count += depth;
+    reader->frame_count += frame_count;
+    if (reader->frame_count > SOURCE_TRUSTED_FRAMES &&
+        reader->frame_count / SOURCE_MAX_MEAN_INLINING > reader->location_count)
+        FAIL(reader, "the stacks have more than the limit of %d inlined frames for each location",
+             SOURCE_MAX_MEAN_INLINING);
+}
+
 /* Adds the stack whose locations, leaf first, are in `location_ids`. */
 static uint32_t add_stack(struct reader *reader) {
     const uint64_t *ids = reader->location_ids.data;
@@ -371,20 +397,25 @@ static uint32_t add_stack(struct reader *reader) {
     reader->known_frames.size = 0;
     struct known_frame *frames = buffer_extend(&reader->known_frames, depth * sizeof *frames);
     require_memory(reader, frames);
-    uint32_t stack = 0;
-    for (size_t i = 0; frames && i < depth; i++) {
+    struct known_frame top = {0};
+    for (size_t i = 0; frames && i < depth && !reader->failed; i++) {
         uint64_t file_id = ids[depth - 1 - i];
         if (i >= known_depth || frames[i].location_file_id != file_id) {
             known_depth = 0;
             uint32_t location = id_map_find(reader, &reader->locations, file_id, "location");
-            frames[i] =
-                (struct known_frame){file_id, profile_add_stack(reader->profile, stack, location)};
+            size_t line_count;
+            profile_lines(reader->profile, location, &line_count);
+            frames[i] = (struct known_frame){
+                file_id, profile_add_stack(reader->profile, top.stack, location),
+                top.frame_count + line_count};
         }
-        stack = frames[i].stack;
+        top = frames[i];
+        require_memory(reader, top.stack);
     }
+    count_frames(reader, depth, top.frame_count);
     if (profile_stack_count(reader->profile) > PPROF_MAX_TREE_NODES)
         FAIL(reader, "the call tree has more than the limit of %d nodes", PPROF_MAX_TREE_NODES);
-    return stack;
+    return top.stack;
 }
 
 static void read_sample(struct reader *reader, struct message *message) {
@@ -426,7 +457,11 @@ static void read_each(struct reader *reader, struct message file, uint32_t numbe
 }
 
 bool pprof_read(const void *bytes, size_t size, struct profile *profile, struct error *error) {
-    struct reader reader = {.profile = profile, .error = error};
+    struct reader reader = {
+        .profile = profile,
+        .error = error,
+        .name_bytes_left = MAX(size * SOURCE_MAX_NAME_EXPANSION, SOURCE_TRUSTED_BYTES),
+    };
     struct message file = message_of_bytes(bytes, size);
     /* Fields may come in any order, so each pass reads what the next ones refer to. */
     read_each(&reader, file, PPROF_STRING, read_string);
@@ -439,6 +474,7 @@ bool pprof_read(const void *bytes, size_t size, struct profile *profile, struct 
     read_each(&reader, file, PPROF_SAMPLE, read_sample);
     require_memory(&reader, !profile_failed(profile) && !reader.text.failed);
 
+    interner_deinit(&reader.comments);
     id_map_deinit(&reader.functions);
     id_map_deinit(&reader.locations);
     struct buffer *buffers[] = {&reader.strings,      &reader.text,   &reader.lines,

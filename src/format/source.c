@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "format/gzip.h"
@@ -53,7 +54,10 @@ bool source_is_text(const struct buffer *content) {
     return true;
 }
 
+/* Collapsed stacks may start with a class such as "BZhandler". */
 static const char *foreign_kind(const struct buffer *content) {
+    if (source_is_text(content))
+        return NULL;
     if (starts_with(content, &gzip_signature))
         return gzip_signature.kind;
     for (size_t i = 0; i < ARRAY_LENGTH(foreign_signatures); i++)
@@ -62,10 +66,15 @@ static const char *foreign_kind(const struct buffer *content) {
     return NULL;
 }
 
+static bool check_size(uint64_t bytes, struct error *error) {
+    return bytes <= SOURCE_MAX_GIB * GIB ||
+           error_set(error, "the profile is larger than the limit of %d GiB", SOURCE_MAX_GIB);
+}
+
 /* Called as the content grows, so that a huge file of the wrong kind is not read to its end. */
 static bool check_content(const struct buffer *content, bool is_complete, struct error *error) {
-    if (content->size > SOURCE_MAX_GIB * GIB)
-        return error_set(error, "the profile is larger than the limit of %d GiB", SOURCE_MAX_GIB);
+    if (!check_size(content->size, error))
+        return false;
     if (!is_complete && content->size < TEXT_SNIFF_BYTES)
         return true;
     if (content->size == 0)
@@ -91,6 +100,11 @@ static bool read_chunk(int fd, struct buffer *buffer, struct error *error) {
 }
 
 static bool read_plain(int fd, struct buffer *content, struct error *error) {
+    /* The kind comes first, since a heap dump is also too large. */
+    struct stat status;
+    if (!check_content(content, false, error) ||
+        (fstat(fd, &status) == 0 && !check_size((uint64_t)status.st_size, error)))
+        return false;
     for (size_t before = 0; before < content->size;) {
         before = content->size;
         if (!check_content(content, false, error) || !read_chunk(fd, content, error))
