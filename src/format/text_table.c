@@ -2,8 +2,10 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "base/memory.h"
 #include "format/text.h"
 #include "format/writers.h"
 
@@ -168,12 +170,12 @@ static void put_rest(struct table *table, size_t indent, size_t count,
                  numeral_between("and ", numeral_count((int64_t)count), " more").text, rest);
 }
 
-static void put_group(struct table *table, uint32_t group, size_t indent) {
+/* `order` has the indices of the rows to show, or is NULL for all. */
+static void put_rows(struct table *table, const uint32_t *order, size_t count, size_t indent) {
     struct summary_row rest = {0};
     size_t shown = 0, left_out = 0;
-    for (const struct summary_row *row = table->rows; row < table->rows + table->row_count; row++) {
-        if (row->key.group != group)
-            continue;
+    for (size_t i = 0; i < count; i++) {
+        const struct summary_row *row = &table->rows[order ? order[i] : i];
         if (shown < table->report->row_limit) {
             put_line(table, indent, summary_name(table->summary, row->key.name), row);
             put_details(table, row);
@@ -186,10 +188,51 @@ static void put_group(struct table *table, uint32_t group, size_t indent) {
     put_rest(table, indent, left_out, &rest);
 }
 
+static int compare_by_group(const void *left, const void *right, void *context) {
+    const struct summary_row *rows = ((const struct table *)context)->rows;
+    uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+    if (rows[a].key.group != rows[b].key.group)
+        return rows[a].key.group < rows[b].key.group ? -1 : 1;
+    return (a > b) - (a < b);
+}
+
+/* The rows' indices, with those of each group together; NULL when there is no memory. */
+static uint32_t *order_by_group(struct table *table) {
+    uint32_t *order = memory_allocate(table->row_count * sizeof *order);
+    for (uint32_t i = 0; order && i < table->row_count; i++)
+        order[i] = i;
+    if (order)
+        qsort_r(order, table->row_count, sizeof *order, compare_by_group, table);
+    return order;
+}
+
+static size_t count_rows_before(const struct table *table, const uint32_t *order, uint64_t group) {
+    size_t low = 0;
+    for (size_t high = table->row_count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (table->rows[order[middle]].key.group < group)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static void put_group(struct table *table, const uint32_t *order, uint64_t group) {
+    size_t start = count_rows_before(table, order, group);
+    put_rows(table, order + start, count_rows_before(table, order, group + 1) - start,
+             ROW_INDENT + ROW_INDENT);
+}
+
 void text_put_table(struct text_report *report, const struct view *view) {
     struct table table = table_of(report, view);
     if (!view->groups) {
-        put_group(&table, 0, ROW_INDENT);
+        put_rows(&table, NULL, table.row_count, ROW_INDENT);
+        return;
+    }
+    uint32_t *order = order_by_group(&table);
+    if (!order) {
+        report->sink->pending.failed = true;
         return;
     }
     size_t count, shown = 0, left_out = 0;
@@ -200,11 +243,12 @@ void text_put_table(struct text_report *report, const struct view *view) {
             continue;
         if (shown++ < MAX(report->row_limit, MIN_GROUPS)) {
             put_line(&table, ROW_INDENT, name, &groups[i]);
-            put_group(&table, groups[i].key.name, ROW_INDENT + ROW_INDENT);
+            put_group(&table, order, groups[i].key.name);
         } else {
             left_out++;
         }
     }
+    memory_free(order);
     /* Groups may overlap, so those left out have no sum. */
     put_rest(&table, ROW_INDENT, left_out, &(struct summary_row){0});
 }
@@ -213,7 +257,7 @@ void text_put_table(struct text_report *report, const struct view *view) {
 void text_put_activities(struct text_report *report, const struct view *view) {
     struct table table = table_of(report, view);
     report->row_limit = view->code_rows;
-    put_group(&table, 0, ROW_INDENT);
+    put_rows(&table, NULL, table.row_count, ROW_INDENT);
     if (table.row_count && table.summary->process_nanos)
         put_line(&table, ROW_INDENT, "the process",
                  &(struct summary_row){.estimate.value = table.summary->process_nanos});

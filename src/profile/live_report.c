@@ -33,27 +33,32 @@ static bool sum_sites(const struct profile *profile, bool is_in_use, struct inte
         profile_find_column(profile, COLUMN_DEAD_TIME),
         profile_find_column(profile, COLUMN_DEAD_COLLECTIONS),
     };
-    for (uint32_t sample = 0; sample < profile_sample_count(profile); sample++) {
+    uint8_t *kinds = memory_allocate(interner_count(&profile->functions));
+    bool is_whole = kinds != NULL;
+    for (uint32_t sample = 0; is_whole && sample < profile_sample_count(profile); sample++) {
         int64_t values[ARRAY_LENGTH(columns)];
         for (size_t i = 0; i < ARRAY_LENGTH(columns); i++)
             values[i] = columns[i] < 0 ? 0 : profile_values(profile, sample)[columns[i]];
         if (values[0] <= 0 && (is_in_use || values[1] <= 0))
             continue;
         struct lifetime_row added = {0};
-        site_name_of_stack(profile, profile_sample(profile, sample)->stack, &added.name);
+        site_name_of_one_of_many(profile, kinds, profile_sample(profile, sample)->stack,
+                                 &added.name);
         uint32_t hash = site_name_hash(&added.name);
         uint32_t id = interner_add(sites, &hash, sizeof hash);
         if (id > BUFFER_COUNT(rows, added))
             buffer_append(rows, &added, sizeof added);
-        if (!id || rows->failed)
-            return false;
+        is_whole = id && !rows->failed;
+        if (!is_whole)
+            break;
         struct lifetime_row *row = &BUFFER_ITEMS(rows, struct lifetime_row)[id - 1];
         int64_t *sums[] = {&row->inuse_space,      &row->dead_space, &row->inuse_time,
                            &row->dead_young_space, &row->dead_time,  &row->dead_collections};
         for (size_t i = 0; i < ARRAY_LENGTH(sums); i++)
             *sums[i] = add_saturating(*sums[i], values[i]);
     }
-    return true;
+    memory_free(kinds);
+    return is_whole;
 }
 
 static void find_largest(struct live_report *report) {

@@ -198,10 +198,10 @@ add_formatted(struct profile *profile, const char *format, va_list arguments) {
     return id;
 }
 
-static struct profile_label *find_fact(const struct profile *profile, const char *key) {
+static struct profile_label *find_fact(const struct profile *profile, uint32_t key) {
     struct profile_label *facts = profile->facts.data;
     for (size_t i = 0; i < BUFFER_COUNT(&profile->facts, *facts); i++)
-        if (strcmp(profile_string(profile, facts[i].key), key) == 0)
+        if (facts[i].key == key)
             return &facts[i];
     return NULL;
 }
@@ -212,7 +212,7 @@ void profile_set_fact(struct profile *profile, const char *key, const char *form
     struct profile_label fact = {.value = add_formatted(profile, format, arguments)};
     va_end(arguments);
     fact.key = profile_add_string(profile, key);
-    struct profile_label *known = find_fact(profile, key);
+    struct profile_label *known = find_fact(profile, fact.key);
     if (known)
         *known = fact;
     else
@@ -220,7 +220,8 @@ void profile_set_fact(struct profile *profile, const char *key, const char *form
 }
 
 const char *profile_fact(const struct profile *profile, const char *key) {
-    const struct profile_label *fact = find_fact(profile, key);
+    uint32_t id = interner_find(&profile->strings, key, strlen(key));
+    const struct profile_label *fact = id || !*key ? find_fact(profile, id) : NULL;
     return fact ? profile_string(profile, fact->value) : NULL;
 }
 

@@ -18,13 +18,23 @@ static struct profile_line innermost_line(const struct profile *profile, uint32_
     return count ? lines[0] : (struct profile_line){0};
 }
 
-static struct profile_line find_site(const struct profile *profile, uint32_t innermost) {
+static enum frame_kind recall_kind(const struct profile *profile, uint8_t *kinds,
+                                   uint32_t function) {
+    if (!kinds)
+        return frame_kind_of(profile, function);
+    if (!kinds[function])
+        kinds[function] = frame_kind_of(profile, function);
+    return kinds[function];
+}
+
+static struct profile_line find_site(const struct profile *profile, uint8_t *kinds,
+                                     uint32_t innermost) {
     for (uint32_t id = innermost; id; id = profile_stack(profile, id)->parent) {
         size_t count;
         const struct profile_line *lines =
             profile_lines(profile, profile_stack(profile, id)->location, &count);
         for (size_t i = 0; i < count; i++) {
-            enum frame_kind kind = frame_kind_of(profile, lines[i].function);
+            enum frame_kind kind = recall_kind(profile, kinds, lines[i].function);
             if (kind == KIND_APPLICATION)
                 return lines[i];
             if (kind == KIND_GAP)
@@ -35,7 +45,12 @@ static struct profile_line find_site(const struct profile *profile, uint32_t inn
 }
 
 void site_name_of_stack(const struct profile *profile, uint32_t stack, struct site_name *name) {
-    struct profile_line site = find_site(profile, profile_stack(profile, stack)->parent);
+    site_name_of_one_of_many(profile, NULL, stack, name);
+}
+
+void site_name_of_one_of_many(const struct profile *profile, uint8_t *kinds, uint32_t stack,
+                              struct site_name *name) {
+    struct profile_line site = find_site(profile, kinds, profile_stack(profile, stack)->parent);
     struct profile_function function = profile_function(profile, site.function);
     uint32_t class = profile_function(profile, innermost_line(profile, stack).function).name;
     *name = (struct site_name){.line = MAX(site.number, 0)};

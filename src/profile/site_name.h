@@ -9,5 +9,9 @@
 /* `stack` ends in the class. Without a frame outside the JDK, the innermost one serves. */
 void site_name_of_stack(const struct profile *profile, uint32_t stack, struct site_name *name);
 
+/* The same, reading no name twice: `kinds` has a byte for each function, zeroed at first. */
+void site_name_of_one_of_many(const struct profile *profile, uint8_t *kinds, uint32_t stack,
+                              struct site_name *name);
+
 /* Never 0. */
 uint32_t site_name_hash(const struct site_name *name);

@@ -8,7 +8,8 @@ struct reader {
     struct summary_builder *builder;
     const struct profile *profile;
     uint8_t *function_kinds;
-    uint8_t *stack_kinds; /* of all its frames, so that a search in vain ends at once */
+    uint8_t *stack_kinds;  /* of all its frames, so that a search in vain ends at once */
+    uint32_t *inner_names; /* for each string: what name_inside gave, or 0 */
     uint32_t unsampled_name;
 };
 
@@ -45,7 +46,10 @@ static struct summary_key find_frame(const struct reader *reader, uint32_t stack
 /* What a bracketed frame says after `prefix`. */
 static uint32_t name_inside(const struct reader *reader, uint32_t frame, const char *prefix) {
     const char *text = profile_string(reader->profile, frame) + strlen(prefix);
-    return summary_make_name(reader->builder, text, strlen(text) - strlen("]"));
+    uint32_t *name = &reader->inner_names[frame];
+    if (!*name)
+        *name = summary_make_name(reader->builder, text, strlen(text) - strlen("]"));
+    return *name;
 }
 
 static void add_compilation(const struct reader *reader, uint32_t stack,
@@ -141,9 +145,10 @@ void summary_add_stacks(struct summary_builder *builder) {
         .profile = profile,
         .function_kinds = memory_allocate(interner_count(&profile->functions)),
         .stack_kinds = memory_allocate(profile_stack_count(profile)),
+        .inner_names = memory_allocate(interner_count(&profile->strings) * sizeof(uint32_t)),
         .unsampled_name = label_find_string(profile, FRAME_UNSAMPLED),
     };
-    if (reader.function_kinds && reader.stack_kinds) {
+    if (reader.function_kinds && reader.stack_kinds && reader.inner_names) {
         find_kinds(&reader);
         for (uint32_t id = 0; id < profile_sample_count(profile); id++) {
             struct estimate estimate =
@@ -156,4 +161,5 @@ void summary_add_stacks(struct summary_builder *builder) {
     }
     memory_free(reader.function_kinds);
     memory_free(reader.stack_kinds);
+    memory_free(reader.inner_names);
 }
