@@ -104,13 +104,13 @@ class Program(NamedTuple):
 TOMCAT = "11.0.29"
 PROGRAMS = {
     "h2": Program(
-        "H2 taking {:,} orders", ["database"], "Database", 60_000, ("com.h2database:h2:2.3.232",)
+        "H2 taking {:,} orders", ["database"], "Database", 40_000, ("com.h2database:h2:2.3.232",)
     ),
     "lucene": Program(
         "Lucene indexing and searching {:,} documents",
         ["search"],
         "Search",
-        100_000,
+        50_000,
         ("org.apache.lucene:lucene-core:9.12.3",),
     ),
     "jython": Program(
@@ -124,7 +124,7 @@ PROGRAMS = {
         "an embedded Tomcat serving {:,} requests",
         ["web", "tomcat"],
         "Servlets",
-        40_000,
+        30_000,
         (
             f"org.apache.tomcat.embed:tomcat-embed-core:{TOMCAT}",
             f"org.apache.tomcat:tomcat-annotations-api:{TOMCAT}",

@@ -80,7 +80,8 @@ def test_sites_are_within_3_percent_without_tlabs(jvm_per_jdk):
 
 
 def test_default_options_give_an_unbiased_profile_that_pprof_opens(jvm_per_jdk, go_pprof):
-    mix = Mix(512 * KIB, interleaved(256, 64 * KIB, 512 * KIB))
+    # Sized for the longest interval that the budget may choose.
+    mix = Mix(8 * MIB, [(size, 16 * KIB) for size in (256, 64 * KIB, 512 * KIB)])
     profile, comparisons = record_sites(jvm_per_jdk, mix, 2 * MIB, "")
     assert_within(0.10, comparisons)
     assert profile.facts["stacks"] == "fast"
@@ -91,6 +92,22 @@ def test_default_options_give_an_unbiased_profile_that_pprof_opens(jvm_per_jdk, 
     rows = {row[5]: row for row in map(str.split, top.splitlines()) if len(row) > 5}
     cumulative_bytes = rows["SiteMix.site1"][3]
     assert cumulative_bytes == f"{profile.total('alloc_space', frame='SiteMix.site1')}B"
+
+
+@pytest.mark.parametrize(
+    ("options", "interval"),
+    [("budget=0.001", 8 * MIB), ("budget=100", None), ("budget=0.001,alloc=512k", None)],
+)
+def test_only_alloc_auto_is_stretched_and_only_over_its_budget(jvm, options, interval):
+    profile = jvm.record("SiteMix", 8 * KIB, f"{KIB}:{MIB}", agent=options).profile
+    assert profile.count("alloc_cost_nanos") > 0
+    stated = int(profile.facts["alloc_interval_bytes"])
+    if interval:
+        assert int(profile.facts["stretched_interval_bytes"]) == interval
+        assert stated == profile.total("alloc_space") // profile.total("alloc_samples")
+    else:
+        assert "stretched_interval_bytes" not in profile.facts
+        assert stated == 512 * KIB
 
 
 def test_short_threads_beside_a_long_one_are_within_4_percent(jvm_per_collector):
