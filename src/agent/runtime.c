@@ -54,6 +54,7 @@ void runtime_detach(void) {
 
 static void JNICALL on_thread_start(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread) {
     (void)jvmti;
+    orphans_on_thread_start(jni);
     struct thread_record *self = threads_on_start(jni, thread);
     if (!self)
         return;

@@ -5,20 +5,27 @@
 #include "jvm/vmstructs.h"
 #include "os/guard.h"
 
+#define MAX_STATE_WORDS 32
+/* The JVM lists states newest first, so few lie between a thread's second and its first. */
+#define MAX_SEARCHED_STATES 256
+
 /* Of JavaThread::_jvmti_thread_state, which is not exported; 0 where there is nothing to do. */
 static _Atomic int32_t state_offset;
+static _Atomic int32_t next_index; /* of a state's link to the next; 0 when unknown */
 static THREAD_LOCAL uintptr_t first_state;
+
+/* 0 where nothing can be read. */
+static uintptr_t try_slot(uintptr_t base, int32_t index) {
+    bool is_readable = base % WORD_BYTES == 0 && guard_can_read_word(base + index * WORD_BYTES);
+    return is_readable ? peek_slot(base, index) : 0;
+}
 
 /* A state opens with its thread, and a second pointer that is set only for a carrier. */
 static bool is_state_of(uintptr_t state, uintptr_t thread) {
-    return state % WORD_BYTES == 0 && guard_can_read_word(state) &&
-           guard_can_read_word(state + WORD_BYTES) && peek_slot(state, 0) == thread &&
-           peek_slot(state, 1) == 0;
+    return try_slot(state, 0) == thread && try_slot(state, 1) == 0;
 }
 
-void orphans_init(JNIEnv *jni) {
-    if (features.java_version < 19 || features.java_version > 21 || !features.thread_counters)
-        return;
+static int32_t find_state_offset(JNIEnv *jni) {
     uintptr_t thread = vm_thread_of(jni);
     uintptr_t end = thread + vmstructs_size("JavaThread");
     int32_t found = 0;
@@ -30,21 +37,57 @@ void orphans_init(JNIEnv *jni) {
             matches++;
         }
     }
-    state_offset = matches == 1 ? found : 0;
+    return matches == 1 ? found : 0;
+}
+
+/* The link to the previous state follows it, and a neighbour on either side links back. */
+static int32_t find_next_index(uintptr_t state) {
+    for (int32_t i = 0; i < MAX_STATE_WORDS; i++)
+        if (try_slot(try_slot(state, i), i + 1) == state ||
+            try_slot(try_slot(state, i + 1), i) == state)
+            return i;
+    return 0;
+}
+
+static uintptr_t own_state(JNIEnv *jni) {
+    return peek_word(vm_thread_of(jni) + state_offset);
+}
+
+void orphans_init(JNIEnv *jni) {
+    if (features.java_version < 19 || features.java_version > 21 || !features.thread_counters)
+        return;
+    state_offset = find_state_offset(jni);
+    if (state_offset)
+        next_index = find_next_index(own_state(jni));
 }
 
 void orphans_on_attaching(JNIEnv *jni) {
     if (state_offset)
-        first_state = peek_word(vm_thread_of(jni) + state_offset);
+        first_state = own_state(jni);
+}
+
+/* Other threads change the list meanwhile, which can only make the search fail. */
+void orphans_on_thread_start(JNIEnv *jni) {
+    if (!next_index || first_state)
+        return;
+    uintptr_t thread = vm_thread_of(jni);
+    /* Only a thread that attaches has allocated by now. */
+    if (vm_thread_allocated_bytes(thread) == 0)
+        return;
+    uintptr_t state = first_state = own_state(jni);
+    for (int i = 0; state && i < MAX_SEARCHED_STATES; i++) {
+        state = try_slot(state, next_index);
+        if (is_state_of(state, thread)) {
+            first_state = state;
+            return;
+        }
+    }
 }
 
 void orphans_on_thread_end(JNIEnv *jni) {
     uintptr_t state = first_state;
-    if (!state)
-        return;
     first_state = 0;
     /* An attempt to attach that failed has freed its state. */
-    uintptr_t thread = vm_thread_of(jni);
-    if (state != peek_word(thread + state_offset) && is_state_of(state, thread))
+    if (state && state != own_state(jni) && is_state_of(state, vm_thread_of(jni)))
         *(volatile uintptr_t *)state = 0;
 }

@@ -14,4 +14,6 @@ void orphans_init(JNIEnv *jni);
 
 /* In an allocation event that names no thread. */
 void orphans_on_attaching(JNIEnv *jni);
+/* For a thread that had no such event, as when it attached just as sampling began or ended. */
+void orphans_on_thread_start(JNIEnv *jni);
 void orphans_on_thread_end(JNIEnv *jni);

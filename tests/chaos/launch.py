@@ -48,7 +48,7 @@ def neighbour_flags(round_: Round, folder: Path, has_agent: bool) -> list[str]:
     if tool == "debugger":
         return ["-agentlib:jdwp=transport=dt_socket,server=y,suspend=n,address=127.0.0.1:0"]
     if tool == "async":
-        options = f"start,event=ctimer,interval=5ms,alloc=1m,file={folder}/async.out,collapsed"
+        options = f"start,event=ctimer,interval=5ms,alloc=1m,file={folder}/async.jfr"
         return [f"-agentpath:{async_profiler()}={options}"]
     if tool == "jfr" and order == "first":
         return ["-XX:StartFlightRecording=settings=profile,disk=false"]
@@ -91,6 +91,8 @@ def settings(round_: Round, folder: Path, has_agent: bool) -> dict[str, object]:
         "starts": has_agent and round_["start"] == "api",
         "dumpsMayFail": not dumps_must_work,
         "fills": round_["heap"] == "fills",
+        # While others make garbage, Shenandoah collects for ever sooner than it would refuse.
+        "refusesArrays": "Shenandoah" not in round_.collector,
         "handler": round_["handler"],
         "flightRecorder": round_["neighbour"] == "jfr-last",
         # async-profiler's exit handler takes a forked child for the JVM.

@@ -122,6 +122,6 @@ def plan_round(
     if choices["probe"] == "counters" and choices["start"] == "api":
         choices["start"] = "launch"
     if jdk.version == 21 and choices["neighbour"].startswith("debugger"):
-        # These leave JDK-8319935 unguarded, as docs/reliability.md says.
-        choices["probe"] = "none" if choices["probe"] in ("counters", "gaps") else choices["probe"]
+        # That leaves JDK-8319935 unguarded, as docs/reliability.md says.
+        choices["probe"] = choices["probe"].replace("counters", "none")
     return Round(seed, jdk, collector, seconds, choices)

@@ -98,7 +98,7 @@ def watch(meddling: meddlers.Meddling, has_agent: bool) -> Outcome:
 def describe_crash(log: Path) -> str:
     lines = log.read_text(errors="replace").splitlines()[:20]
     telling = (
-        line.strip("# ") for line in lines if re.match(r"# +(SIG|Internal|fatal|\w  ?\S)", line)
+        line.strip("# ") for line in lines if re.match(r"# +(SIG|Internal|fatal|[CVJjv]  ?[\[\d~])", line)
     )
     return f"crash: {'; '.join(telling)}"
 

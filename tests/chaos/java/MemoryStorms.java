@@ -8,6 +8,7 @@ final class MemoryStorms {
     private static final Object[] KEPT = new Object[512];
     private static final Object FILLING = new Object();
     private static final boolean FILLS_HEAP = Boolean.parseBoolean(Chaos.setting("fills"));
+    private static final boolean REFUSES_ARRAYS = Boolean.parseBoolean(Chaos.setting("refusesArrays"));
     private static volatile boolean isEnding;
 
     private MemoryStorms() {}
@@ -66,7 +67,7 @@ final class MemoryStorms {
     static void exhaust(Random random) throws InterruptedException {
         Thread.sleep(random.nextInt(isEnding ? 100 : 2_000));
         try {
-            Truth.sink = new long[Integer.MAX_VALUE - random.nextInt(16)];
+            Truth.sink = new long[Integer.MAX_VALUE - random.nextInt(REFUSES_ARRAYS ? 16 : 1)];
         } catch (OutOfMemoryError expected) {
             ThreadStorms.work();
         }
