@@ -306,6 +306,16 @@ void threads_end_totals(void) {
     threads_reap(ignore_totals, NULL);
 }
 
+/* What a late event would own up to, for a thread that may never have one: it has ended, or has no
+ * TLAB. Before JDK 21, compiled code without one takes from a contiguous eden and tells nobody. */
+static uint64_t overdue_bytes(const struct thread_record *record, uint64_t counter_bytes) {
+    uint64_t point = record->gap.point;
+    if (!record->has_gap || record->resume_bytes || point >= counter_bytes ||
+        (record->vm_thread && peek_word(record->vm_thread + layout.thread.tlab_top)))
+        return 0;
+    return record->gap.interval_bytes + (counter_bytes - point);
+}
+
 static void visit_record(struct thread_record *record, bool takes, thread_visitor *visit,
                          void *context) {
     uint64_t bytes = record->vm_thread ? vm_thread_allocated_bytes_of_other(record->vm_thread)
@@ -318,7 +328,7 @@ static void visit_record(struct thread_record *record, bool takes, thread_visito
     for (int kind = 0; kind < THREAD_COUNT_KINDS; kind++)
         totals.counts[kind] = (int64_t)(record->counts[kind] - record->counts_at_start[kind]);
     totals.counts[THREAD_UNATTRIBUTED_BYTES] +=
-        (int64_t)thread_bytes_since(record->resume_bytes, bytes);
+        (int64_t)(thread_bytes_since(record->resume_bytes, bytes) + overdue_bytes(record, bytes));
     visit(context, &totals);
     if (!takes)
         return;
