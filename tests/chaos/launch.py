@@ -9,8 +9,9 @@ from chaos.plan import API_STORMS, COMPILERS, LAYOUTS, STORMS, TLABS, Round
 from harness.api import JAR
 from harness.jdk import COLLECTOR_FLAGS, compile_folder, stripped_copy
 from harness.jvm import SOURCE_FOLDERS
-from harness.paths import AGENT, async_profiler, native_library
+from harness.paths import AGENT, BUILD, async_profiler, native_library
 
+RELAY = BUILD / "jtally-relay"
 FEW_DESCRIPTORS = 24
 COMMON_FLAGS = [
     "-Xmx256m",
@@ -40,6 +41,10 @@ def agent_options(round_: Round) -> list[str]:
     options += [f"{name}={round_[name]}" for name in ("alloc", "memory", "stacks")]
     if round_["threads"] == "patterns":
         options += ["threads=*", "threads=brief-*@512", "threads=named*@2k"]
+    if round_["files"] == "loop":
+        options += ["loop=2s", f"maxfiles={1000 if round_.is_one_recording else 2}"]
+    if round_["relay"] == "http":
+        options += [f"http=127.0.0.1:{round_.http_port}", "httpgc=on", f"relay={RELAY}"]
     return options
 
 
@@ -59,9 +64,9 @@ def neighbour_flags(round_: Round, folder: Path, has_agent: bool) -> list[str]:
 
 
 def agent_flags(round_: Round, folder: Path, has_agent: bool) -> list[str]:
-    options = ",".join([*agent_options(round_), f"file={folder}/launch.pb.gz"])
+    options = ",".join([*agent_options(round_), f"file={folder}/launch{round_.file_ending}"])
     if round_["place"] == "read-only":
-        options += ",file=unwritable.pb.gz"
+        options += f",file=unwritable{round_.file_ending}"
     ours = [f"-agentpath:{AGENT}={options}"] if has_agent and round_["start"] == "launch" else []
     theirs = neighbour_flags(round_, folder, has_agent)
     flags = theirs + ours if round_["neighbour"].endswith("first") else ours + theirs
@@ -88,6 +93,7 @@ def settings(round_: Round, folder: Path, has_agent: bool) -> dict[str, object]:
         "libraries": ",".join(map(str, libraries)),
         "plugin": native_library("chaos_plugin"),
         "options": ",".join(agent_options(round_)),
+        "fileEnding": round_.file_ending,
         "starts": has_agent and round_["start"] == "api",
         "dumpsMayFail": not dumps_must_work,
         "fills": round_["heap"] == "fills",

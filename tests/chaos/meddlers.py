@@ -1,6 +1,7 @@
 """What acts on a round's JVM from outside. Each runs on a thread until `is_over` is set."""
 
 import contextlib
+import http.client
 import random
 import re
 import socket
@@ -12,12 +13,20 @@ from pathlib import Path
 
 from chaos.launch import agent_options
 from chaos.plan import Round
+from harness import fleet
 from harness.paths import JTALLY
 
 JDWP_HANDSHAKE = b"JDWP-Handshake"
 JDWP_HEADER = struct.Struct(">IIBBB")
 JDWP_VIRTUAL_MACHINE, JDWP_SUSPEND, JDWP_RESUME = 1, 8, 9
-COMMAND_FAILED = 1
+PAGES = {
+    "/": "page.html",
+    "/recording.pb.gz": "served.pb.gz",
+    "/debug/pprof/heap?gc=1": "heap.pprof",
+    "/debug/pprof/allocs?seconds=1": "allocs.pprof",
+    "/debug/pprof/profile?seconds=1": "cpu.pprof",
+    "/metrics": "metrics.txt",
+}
 
 
 @dataclass
@@ -40,7 +49,7 @@ class Meddling:
 
     def start_recording(self, name: str) -> bool:
         flags = [f"--{option}" for option in agent_options(self.round)]
-        return self.command("start", *flags, "-o", self.folder / f"{name}.pb.gz")
+        return self.command("start", *flags, "-o", self.folder / f"{name}{self.round.file_ending}")
 
 
 def attach(meddling: Meddling) -> None:
@@ -64,6 +73,31 @@ def send_commands(meddling: Meddling) -> None:
             case _:
                 meddling.command("stop", "-o", file)
                 meddling.start_recording(f"commanded-{count}")
+
+
+def is_listening(pid: int, port: int) -> bool:
+    """Whether a child of the JVM has the port, which anyone may take between two recordings."""
+    rows = [line.split() for line in Path("/proc/net/tcp").read_text().splitlines()]
+    sockets = {
+        f"socket:[{row[9]}]" for row in rows if row[1] == f"0100007F:{port:04X}" and row[3] == "0A"
+    }
+    return any(
+        str(descriptor.readlink()) in sockets
+        for child in fleet.children(pid)
+        for descriptor in Path(f"/proc/{child}/fd").iterdir()
+    )
+
+
+def scrape(meddling: Meddling) -> None:
+    chance = random.Random(meddling.round.seed)
+    site = fleet.Site(meddling.round.http_port)
+    while not meddling.is_over.wait(chance.random()):
+        page = chance.choice(list(PAGES))
+        with contextlib.suppress(OSError, http.client.HTTPException):  # the recording has ended
+            if is_listening(meddling.pid, site.port):
+                status, body = site.request(page)
+                if status == http.HTTPStatus.OK:
+                    (meddling.folder / f"dump-{PAGES[page]}").write_bytes(body)
 
 
 def debug(meddling: Meddling) -> None:

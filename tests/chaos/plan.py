@@ -2,9 +2,10 @@
 
 import random
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeVar
 
+from harness.fleet import free_port
 from harness.jdk import EXPERIMENTAL, Jdk
 
 Value = TypeVar("Value")
@@ -66,6 +67,8 @@ CHOICES: dict[str, Sequence[str]] = {
     "alloc": ["1k", "4k", "16k", "64k"],
     "memory": ["4m", "32m", "128m"],
     "stacks": ["fast", "fast", "fast", "verify", "jvmti"],
+    "files": ["one", "one", "loop"],
+    "relay": ["none", "none", "http"],
     "threads": ["all", "all", "patterns"],
 }
 
@@ -88,6 +91,7 @@ class Round:
     collector: str
     seconds: float
     choices: Mapping[str, str]
+    http_port: int = field(default_factory=free_port)
 
     def __getitem__(self, name: str) -> str:
         return self.choices[name]
@@ -99,6 +103,10 @@ class Round:
     @property
     def is_one_recording(self) -> bool:
         return self["control"] in ("flush", "dump")
+
+    @property
+    def file_ending(self) -> str:
+        return "-%t.pb.gz" if self["files"] == "loop" else ".pb.gz"
 
     @property
     def title(self) -> str:

@@ -50,6 +50,7 @@ def start_meddlers(meddling: meddlers.Meddling, has_agent: bool) -> list[threadi
     wanted = {
         meddlers.attach: has_agent and round_["start"] == "attach",
         meddlers.send_commands: has_agent and round_["control"] == "command",
+        meddlers.scrape: has_agent and round_["relay"] == "http",
         meddlers.debug: round_["neighbour"].startswith("debugger"),
     }
     threads = [threading.Thread(target=act, args=[meddling]) for act in wanted if wanted[act]]
@@ -98,7 +99,9 @@ def watch(meddling: meddlers.Meddling, has_agent: bool) -> Outcome:
 def describe_crash(log: Path) -> str:
     lines = log.read_text(errors="replace").splitlines()[:20]
     telling = (
-        line.strip("# ") for line in lines if re.match(r"# +(SIG|Internal|fatal|[CVJjv]  ?[\[\d~])", line)
+        line.strip("# ")
+        for line in lines
+        if re.match(r"# +(SIG|Internal|fatal|[CVJjv]  ?[\[\d~])", line)
     )
     return f"crash: {'; '.join(telling)}"
 

@@ -62,6 +62,8 @@ def is_whole(path: Path) -> bool:
     """For the formats that are only written. Tests of their own have real readers."""
     data = path.read_bytes()
     match path.suffix:
+        case ".pprof":
+            return bool(pprof.read(path).columns)
         case ".json":
             return isinstance(json.loads(data), dict)
         case ".html":
@@ -188,16 +190,31 @@ def check_recording(
         yield "the walker was switched off"
 
 
-def check_last(round_: Round, path: Path, truth: Truth, cpu_nanos: int | None) -> Iterator[str]:
-    """Of a recording that lasted as long as its JVM."""
-    profile = pprof.read(path)
-    if round_["ending"] != "sigkill" and profile.facts["end"] != "exit":
-        yield f"its end is {profile.facts['end']}"
+def check_whole_run(
+    round_: Round, folder: Path, truth: Truth, cpu_nanos: int | None
+) -> Iterator[str]:
+    """Of a recording that lasted as long as its JVM, in one file or one for each period."""
+    name = {"launch": "launch", "api": "started-0", "attach": "attached"}[round_["start"]]
+    periods = sorted(
+        map(pprof.read, folder.glob(f"{name}*.pb.gz")),
+        key=lambda profile: profile.message.time_nanos,
+    )
+    if not periods:
+        yield "the recording has no file"
+        return
+    end = periods[-1].facts["end"]
+    if round_["ending"] != "sigkill" and end != "exit":
+        yield f"the last file's end is {end}"
     if round_["start"] == "launch" and cpu_nanos:
-        least = truth.cpu_nanos_before_end if profile.facts["end"] == "exit" else 0
-        yield from outside("process CPU", profile.count("process_cpu_nanos"), least, cpu_nanos)
-    if not profile.total("samples") or not profile.total("cpu"):
-        yield "it has no CPU samples"
+        recorded = sum(period.count("process_cpu_nanos") for period in periods)
+        yield from outside(
+            "the process's CPU time",
+            recorded,
+            truth.cpu_nanos_before_end if end == "exit" else 0,
+            cpu_nanos,
+        )
+    if not any(period.total("samples") for period in periods):
+        yield "the recording has no CPU samples"
 
 
 def check_round(round_: Round, folder: Path, cpu_nanos: int | None) -> tuple[int, list[str]]:
@@ -220,8 +237,5 @@ def check_round(round_: Round, folder: Path, cpu_nanos: int | None) -> tuple[int
             found += check_frames(profile)
         faults += [f"{path.name}: {fault}" for fault in found[:5]]
     if round_.is_one_recording:
-        name = {"launch": "launch", "api": "started-0", "attach": "attached"}[round_["start"]]
-        faults += [
-            f"{name}: {f}" for f in check_last(round_, folder / f"{name}.pb.gz", truth, cpu_nanos)
-        ]
+        faults += check_whole_run(round_, folder, truth, cpu_nanos)
     return len(reports) + 1 + len(others), faults

@@ -19,7 +19,7 @@ final class ControlStorms {
     }
 
     static void start() {
-        String file = path("started-", STARTS.getAndIncrement(), ".pb.gz");
+        String file = path("started-", STARTS.getAndIncrement(), Chaos.setting("fileEnding"));
         Tally.start(Chaos.setting("options").concat(",file=").concat(file));
     }
 

@@ -1,0 +1,71 @@
+"""Short rounds of `make chaos`, and one for each fault that it has found."""
+
+import pytest
+
+from chaos import runner, starve
+from chaos.plan import CHOICES, plan_round
+from harness import jdk as jdks
+
+CALM = {
+    "compiler": "tiered",
+    "tlab": "usual",
+    "layout": "usual",
+    "jni": "plain",
+    "libjvm": "whole",
+    "place": "usual",
+    "heap": "roomy",
+    "neighbour": "none",
+    "handler": "none",
+    "probe": "none",
+    "registers": "true",
+    "start": "launch",
+    "control": "flush",
+    "ending": "return",
+    "alloc": "16k",
+    "memory": "32m",
+    "stacks": "fast",
+    "files": "one",
+    "relay": "none",
+}
+
+
+def play(jdk, collector, folder, seconds, **choices):
+    round_ = plan_round(jdk.version, [(jdk, collector)], seconds, CALM | choices)
+    outcome = runner.run(round_, folder)
+    assert not outcome.faults, f"see {folder}"
+    assert outcome.files_checked
+
+
+def test_consecutive_seeds_take_every_choice(jvm):
+    count = max(map(len, CHOICES.values()))
+    cells = [(jvm.jdk, name) for name in jdks.COLLECTOR_FLAGS]
+    rounds = [plan_round(seed, cells, 1, {}) for seed in range(2 * count)]
+    assert {round_.collector for round_ in rounds} == set(jdks.COLLECTOR_FLAGS)
+    for name, values in CHOICES.items():
+        assert {round_[name] for round_ in rounds} >= set(values) - {"compact"}
+
+
+def test_all_storms_at_once(jdk, tmp_path):
+    choices = {"compiler": "tiny-cache", "handler": "after", "control": "restart"}
+    play(jdk, "G1", tmp_path, 2, ending="exit", **choices)
+
+
+def test_the_walker_survives_any_registers(jdk, tmp_path):
+    storms = "calls,unload,deoptimise,virtual,wild"
+    play(jdk, "Serial", tmp_path, 1.5, registers="wild", storms=storms)
+
+
+def test_bytes_that_raise_no_event_are_owned_up_to(jdk, tmp_path):
+    """Before JDK 21, compiled code takes them straight from the serial collector's eden."""
+    play(jdk, "Serial", tmp_path, 1, tlab="none", storms="witness,garbage")
+
+
+@pytest.mark.matrix_only
+def test_threads_attach_under_a_debugger_on_jdk_21(tmp_path):
+    storms = "attached,attached,virtual,scopes,restart"
+    choices = {"neighbour": "debugger-first", "control": "restart", "storms": storms}
+    play(jdks.find_jdk(21), "G1", tmp_path, 2, **choices)
+
+
+def test_each_allocation_fails_in_turn(jvm, tmp_path):
+    assert starve.starve(jvm.jdk, tmp_path, place_frames=2, is_famine=False) > 50
