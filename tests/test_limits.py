@@ -144,6 +144,7 @@ def test_the_agent_refuses_huge_options_in_a_line(jvm):
     assert re.fullmatch("jtally: bad value '9{100}' for depth: .*8192\n", result.stderr)
 
 
+@pytest.mark.matrix_only
 @pytest.mark.parametrize("shape", awkward_profiles.SHAPES)
 def test_awkward_shapes_take_no_quadratic_time(capped, tmp_path, shape):
     """Each command takes about a second. A step that is quadratic in this size takes minutes."""
@@ -169,3 +170,11 @@ def test_collapsed_stacks_read_back_whatever_their_root(jtally, tmp_path, root):
     (tmp_path / "in").write_bytes(profile.sample([profile.frame(root)]).encoded())
     jtally("report", "in", "-o", "out.collapsed")
     assert json.loads(jtally("report", "out.collapsed", "--json").stdout)["total"]["value"] == 1
+
+
+def test_a_negative_total_has_not_grown_from_itself(jtally, tmp_path):
+    profile = Awkward().sample([], thread="main")
+    profile.message.sample[0].value[0] = -(10**12)
+    (tmp_path / "in").write_bytes(profile.encoded())
+    checked = json.loads(jtally("check", "in", "in", "--max-growth", "5%", "--json").stdout)
+    assert checked["verdict"] == "within_limit"

@@ -73,11 +73,17 @@ static const char *find_own_group(struct search *search) {
     return NULL;
 }
 
+/* Never negative, and small enough to multiply by 1,000: a sandbox may make these files up. */
+static int64_t parse_count(const char *text) {
+    int64_t count = strtoll(text, NULL, 10);
+    return MIN(MAX(count, 0), INT64_MAX / 1000);
+}
+
 /* The first or last number of a file; 0 for a word such as "max". */
 static int64_t read_number(struct search *search, const char *name, bool is_last) {
     const char *text = read_text(buffer_string(&search->folder), name, &search->file);
     const char *space = text && is_last ? strrchr(text, ' ') : NULL;
-    return text ? strtoll(space ? space : text, NULL, 10) : 0;
+    return text ? parse_count(space ? space : text) : 0;
 }
 
 /* A group counts only the throttling that its own limit causes. */
@@ -94,7 +100,7 @@ static void consider_folder(struct search *search) {
     char *text = read_text(buffer_string(&search->folder), "cpu.stat", &search->file);
     for (char *line; (line = strsep(&text, "\n"));) {
         const char *key = strsep(&line, " ");
-        int64_t value = line ? strtoll(line, NULL, 10) : 0;
+        int64_t value = line ? parse_count(line) : 0;
         if (strcmp(key, "nr_periods") == 0)
             cpu.periods = value;
         else if (strcmp(key, "nr_throttled") == 0)

@@ -268,14 +268,16 @@ bool diff_check(struct diff *diff, double max_growth, struct error *error) {
     /* A mistyped filter would otherwise pass for ever. */
     if (amounts[DIFF_OLD].value == 0 && amounts[DIFF_NEW].value == 0)
         return error_set(error, "neither file has any %s to compare", column);
-    double factor = 1 + max_growth;
+    /* Another tool's total can be negative, and then grows towards zero. */
+    double sign = amounts[DIFF_OLD].value < 0 ? -1 : 1;
+    double factor = 1 + sign * max_growth;
     const struct amount rivals[] = {
         {amounts[DIFF_OLD].value * factor, amounts[DIFF_OLD].variance * factor * factor},
         amounts[DIFF_NEW]};
-    const double steps[] = {sides[DIFF_OLD].step * factor, sides[DIFF_NEW].step};
+    const double steps[] = {sides[DIFF_OLD].step * fabs(factor), sides[DIFF_NEW].step};
     diff->max_growth = max_growth;
     /* The product above may be rounded down, and growth right at the limit is allowed. */
-    if (rivals[DIFF_NEW].value <= rivals[DIFF_OLD].value * (1 + 4 * DBL_EPSILON))
+    if (rivals[DIFF_NEW].value <= rivals[DIFF_OLD].value * (1 + sign * 4 * DBL_EPSILON))
         diff->verdict = VERDICT_WITHIN_LIMIT;
     else if (diff->is_exact || noise_chance(rivals, steps) <= DIFF_FALSE_ALARM_CHANCE)
         diff->verdict = VERDICT_REGRESSED;
