@@ -137,7 +137,8 @@ static void check_walk(struct native_frame frame, const struct stack_bounds *sta
         REQUIRE(function == cached_function && memcmp(&frame, &cached, sizeof frame) == 0);
         if (result != UNWIND_STEPPED) {
             REQUIRE(memcmp(&frame, &before, sizeof frame) == 0);
-            return;
+            if (!unwind_step_by_fp(&frame, stack))
+                return;
         }
         REQUIRE(frame.sp > before.sp || (frame.sp == before.sp && before.context));
     }

@@ -8,7 +8,9 @@
 
 #include "../unit/profiles.h"
 #include "format/format.h"
+#include "format/otlp.h"
 #include "format/page.h"
+#include "format/pprof.h"
 #include "format/source.h"
 #include "format/unicode.h"
 #include "format/views.h"
@@ -18,6 +20,8 @@
 #include "profile/merge.h"
 #include "profile/utf8.h"
 #include "recipe.h"
+
+#define EXTREME_SEEDS 200
 
 enum step {
     STEP_WRITE,
@@ -111,12 +115,28 @@ static void check_output(int fd, const char *ending) {
     }
 }
 
+/* The two that only the relay uses. */
+static void check_relayed(const struct profile *profile) {
+    struct sink sink;
+    struct error error;
+    int fd = fuzz_file("", 0);
+    sink_init(&sink, fd, false);
+    pprof_write_with_addresses(profile, &sink);
+    REQUIRE(sink_finish(&sink, &error));
+    check_stacks(fd, ".pb.gz", profile);
+    sink_init(&sink, fd, false);
+    otlp_write(profile, &(struct otlp_attribute){"service.name", "shop"}, 1, &sink);
+    REQUIRE(sink_finish(&sink, &error));
+    close(fd);
+}
+
 static void check_writing(struct profile *profile, const struct diff *diff, struct way way) {
     const char *ending = endings[way.ending % ARRAY_LENGTH(endings)];
     struct error error;
     const struct format *format = format_for_path(ending, &error);
     struct format_options options = {.row_limit = way.choice % 3};
     if (!diff) {
+        REQUIRE(profile->column_count > 0);
         REQUIRE(
             format_choose_view(view_names[way.view % ARRAY_LENGTH(view_names)], &options, &error));
         /* As `report` does for a view of the heap, and for --column. */
@@ -137,6 +157,8 @@ static void check_writing(struct profile *profile, const struct diff *diff, stru
     check_output(fd, ending);
     if (!diff)
         check_stacks(fd, ending, profile);
+    if (!diff && is_same_text(ending, ".pb.gz"))
+        check_relayed(profile);
     close(fd);
 }
 
@@ -257,7 +279,7 @@ static struct input input_of(const char *text) {
 }
 
 static void seed_each_way(const void *bytes, size_t size) {
-    for (uint8_t i = 0; i < STEP_COUNT * ARRAY_LENGTH(endings); i++) {
+    for (size_t i = 0; i < STEP_COUNT * ARRAY_LENGTH(endings); i++) {
         seed_put(&(struct way){i / ARRAY_LENGTH(endings), i, i, i * 11}, sizeof(struct way));
         seed_put(bytes, size);
         seed_save();
@@ -284,10 +306,29 @@ static void seed_files(void) {
     seed_each_way(utf16, sizeof utf16 - sizeof *utf16);
 }
 
+/* Mutation seldom grows a number to the end of its range, where arithmetic goes wrong. */
+static void seed_extremes(const char *recipe, uint64_t seed) {
+    static const char *const extremes[] = {"9223372036854775807", "-9223372036854775808", "-1",
+                                           "0"};
+    seed_put_number(random_below(&seed, UINT32_MAX), sizeof(struct way));
+    for (const char *at = recipe; *at;) {
+        size_t digits = strspn(at, "0123456789"), length = MAX(digits, 1);
+        const char *extreme = extremes[random_below(&seed, ARRAY_LENGTH(extremes))];
+        if (digits && at > recipe + strlen("fformat=1") && random_below(&seed, 4) == 0)
+            seed_put(extreme, strlen(extreme));
+        else
+            seed_put(at, length);
+        at += length;
+    }
+    seed_save();
+}
+
 static void seed_recipes(void) {
     for (const char *const *recipe = recipes; *recipe; recipe++) {
         seed_each_way(*recipe, strlen(*recipe));
-        for (uint8_t view = 0; view < ARRAY_LENGTH(view_names); view++) {
+        for (uint64_t seed = 0; seed < EXTREME_SEEDS; seed++)
+            seed_extremes(*recipe, seed);
+        for (size_t view = 0; view < ARRAY_LENGTH(view_names); view++) {
             seed_put(&(struct way){STEP_WRITE, 2 + view % 2, view, 0}, sizeof(struct way));
             seed_put(*recipe, strlen(*recipe));
             seed_save();

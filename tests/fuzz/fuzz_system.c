@@ -1,5 +1,6 @@
-/* What the kernel and other processes tell: control groups, /proc, a JVM's published counters, and
- * the logs of `jtally run`. The __wrap_ functions serve every file from the input. */
+/* What the kernel and other processes tell: control groups, /proc, a JVM's published counters, the
+ * logs of `jtally run`, and the answer to a push. The __wrap_ functions serve every file from the
+ * input. */
 #include "fuzz.h"
 
 #include <errno.h>
@@ -10,6 +11,7 @@
 
 #include "cli/target_launch.h"
 #include "control/owner.h"
+#include "format/otlp.h"
 #include "os/cgroup.h"
 #include "os/path.h"
 
@@ -72,6 +74,9 @@ static void run_cgroup(struct input *input) {
 }
 
 static void seed_cgroup(void) {
+    seed_put_text("0::/\n\f1 1 0:1 / /c rw - cgroup2 none rw\n"
+                  "\fthrottled_usec 9223372036854775807\n\f9223372036854775807 1\n");
+    seed_save();
     seed_put_text("0::/pods/a b\n\f30 20 0:26 /pods /sys/fs/c\\040g rw shared:4 - cgroup2 none rw\n"
                   "\fnr_periods 100\nnr_throttled 18\nthrottled_usec 1200000\n\f150000 100000\n");
     seed_save();
@@ -167,5 +172,22 @@ static void seed_member_log(void) {
     membership_deinit(&membership);
 }
 
-const struct fuzz_part fuzz_parts[] = {
-    {run_cgroup, seed_cgroup}, {run_process, seed_process}, {run_member_log, seed_member_log}, {0}};
+/* OTLP counts rejected profiles in field 1 of field 1, which takes four bytes at least. */
+static void run_answer(struct input *input) {
+    uint8_t count = take_number(input, 1) % 128;
+    const uint8_t answer[] = {1 << 3 | 2, 2, 1 << 3, count};
+    REQUIRE(otlp_response_rejects(answer, sizeof answer) == (count > 0));
+    size_t size = input->size;
+    REQUIRE(!otlp_response_rejects(take_bytes(input, size), size) || size >= sizeof answer);
+}
+
+static void seed_answer(void) {
+    seed_put_text("\1\12\5\22\1x\10\3");
+    seed_save();
+}
+
+const struct fuzz_part fuzz_parts[] = {{run_cgroup, seed_cgroup},
+                                       {run_process, seed_process},
+                                       {run_member_log, seed_member_log},
+                                       {run_answer, seed_answer},
+                                       {0}};

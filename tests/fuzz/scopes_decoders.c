@@ -52,8 +52,8 @@ void run_instructions(struct input *input) {
         REQUIRE(instructions_trampoline_target(instructions_call_target(other)));
     if (instructions_interpreted_callee(other))
         REQUIRE(code_find_block(instructions_call_target(other)));
-    REQUIRE(!instructions_adapter_has_just_popped(pc) ||
-            !instructions_adapter_has_caller_sp(pc, end));
+    REQUIRE(!instructions_adapter_has_caller_sp(pc, end) ||
+            !instructions_adapter_has_just_popped(pc));
     REQUIRE(!instructions_adapter_holds_return(pc) || !instructions_adapter_has_just_popped(pc));
     REQUIRE(instructions_adapter_enters_compiled(start, pc) ||
             !instructions_adapter_enters_compiled(start, end));
