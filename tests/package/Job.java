@@ -5,7 +5,10 @@ import java.util.zip.Deflater;
 import jtally.Scope;
 import jtally.Tally;
 
-/** Usage: Job [FILE]. Keeps 64 MiB and compresses. With a file, it records itself into that. */
+/**
+ * Usage: Job [FILE]. Keeps 64 MiB, compresses, and ends when its input does. With a file, it
+ * records itself into that.
+ */
 public final class Job {
     private static final byte[][] KEPT = new byte[1024][];
     private static final long CPU_NANOS = 300_000_000;
@@ -42,5 +45,6 @@ public final class Job {
         }
         System.gc();
         Files.write(Path.of("maps"), Files.readAllBytes(Path.of("/proc/self/maps")));
+        System.in.read();
     }
 }

@@ -52,7 +52,6 @@ long syscall(long number, ...);
 
 DEFINE(long, getrandom, (void *bytes, size_t size, unsigned flags),
        syscall(SYS_getrandom, bytes, size, flags))
-DEFINE(int, gettid, (void), (int)syscall(SYS_gettid))
 DEFINE(int, memfd_create, (const char *name, unsigned flags),
        (int)syscall(SYS_memfd_create, name, flags))
 DEFINE(int, renameat2,
