@@ -76,11 +76,11 @@ bench-page:
 package:
 	@scripts/require build package
 	@$(call compile,build,all,-DJTALLY_MAINTAINER="$(MAINTAINER)")
-	@cmake --build build --target packages
+	@umask 022 && cmake --build build --target packages
 	@ls -d build/packages/*
 
 install: all
-	cmake --install build --prefix "$(PREFIX)"
+	umask 022 && cmake --install build --prefix "$(PREFIX)"
 
 clean:
 	rm -rf build

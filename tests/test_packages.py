@@ -90,11 +90,14 @@ class Machine:
         assert "Job.keep" in self.run(jtally, "report", "agent.pb.gz").stdout
         self.assert_jar_works(jar)
 
+    def start_with_relay(self, prefix, port):
+        agent = f"-agentpath:{prefix}/lib/libjtally.so=http={port}"
+        command = self.command(*self.job(prefix / "share/java/jtally.jar", agent))
+        return background.start(command, self.folder, stdin=subprocess.PIPE)
+
     def assert_relay_serves(self, prefix):
         site = fleet.Site(fleet.free_port())
-        agent = f"-agentpath:{prefix}/lib/libjtally.so=http={site.port}"
-        command = self.command(*self.job(prefix / "share/java/jtally.jar", agent))
-        with background.start(command, self.folder, stdin=subprocess.PIPE) as job:
+        with self.start_with_relay(prefix, site.port) as job:
             assert job.stdout.readline().startswith("kept")
             background.wait_until(site.is_up)
             assert site.profile("/debug/pprof/allocs").total("alloc_space", frame="Job.keep") > 0
@@ -142,7 +145,14 @@ def test_the_tarball(machine, tmp_path):
 def test_the_tarball_on_the_oldest_glibc(version, tmp_path):
     jdk = Jdk(fetch("portable-jdk", str(version)))
     machine = Machine(tmp_path, jdk, fetch("glibc", OLDEST_GLIBC))
-    machine.assert_installation_works(unpack_tarball(tmp_path))
+    prefix = unpack_tarball(tmp_path)
+    machine.assert_installation_works(prefix)
+
+    # The agent starts the relay, and passes on the loader's word on what it lacks here.
+    with machine.start_with_relay(prefix, fleet.free_port()) as job:
+        assert f"{prefix}/bin/jtally-relay: " in job.stderr.readline()
+        assert background.finish(job)[0].startswith("kept")
+        assert job.returncode == 0
 
 
 @pytest.mark.matrix_only
