@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import background, control, endless, pprof, resident
+from harness import background, control, endless, pprof, process, resident
 from harness.api import JAR, KIB, MIB
 from harness.endless import OTHER_ENDINGS, OTHER_FILES, total
 
@@ -152,7 +152,7 @@ def test_pruning_takes_its_own_files_and_no_others(jvm, jtally, tmp_path):
     first.remove(Path(edited.name).name)
     others = names(out) - first
 
-    with serve(jvm, f"cpu=off,flush=50ms,file=out/%h-%p.pb.gz") as app:
+    with serve(jvm, "cpu=off,flush=50ms,file=out/%h-%p.pb.gz") as app:
         held = Path(status(jtally, app)["files"][0])
         background.wait_until(held.exists)
         latest = run("maxfiles=1")
@@ -172,18 +172,23 @@ def test_pruning_takes_its_own_files_and_no_others(jvm, jtally, tmp_path):
     assert others <= names(out)
 
 
+def on_disk(options, script):
+    """Runs the script with a file system of its own at ./disk, and the command as its "$@"."""
+    rights = ["--map-current-user", "--keep-caps"] if os.geteuid() else []
+    script = f"mkdir disk && mount {options} disk disk && {script}"
+    return ["unshare", "--mount", *rights, "sh", "-c", script, "-"]
+
+
+def test_pruning_without_extended_attributes(jvm, tmp_path):
+    script = '"$@" && cp -p disk/*.txt disk/1.txt && "$@" && ls disk'
+    command = jvm.command("Steps", agent="cpu=off,maxfiles=1,file=disk/%p.txt")
+    result = process.run([*on_disk("-t ramfs", script), *command], tmp_path)
+    assert result.stderr == ""
+    assert "1.txt" in result.stdout.split() and len(result.stdout.split()) == 2
+
+
 def test_a_removed_folder_and_a_full_disk_lose_nothing(jvm, jtally, tmp_path):
-    (tmp_path / "disk").mkdir()
-    mount = 'mount -t tmpfs -o size=1m disk disk && mkdir -p disk/a/b && exec "$@"'
-    prefix = [
-        "unshare",
-        "--mount",
-        *(["--map-root-user"] if os.geteuid() else []),
-        "sh",
-        "-c",
-        mount,
-        "-",
-    ]
+    prefix = on_disk("-t tmpfs -o size=1m", 'mkdir -p disk/a/b && exec "$@"')
     with serve(jvm, "alloc=16k,loop=1s,file=sound.pb.gz,file=disk/a/b/app.pb.gz", prefix) as app:
         disk = Path(f"/proc/{app.pid}/cwd/disk")
         with pytest.raises(OSError, match="No space"):
@@ -236,6 +241,18 @@ def test_the_cap_holds_with_dumps_in_every_format(jvm, jtally, cap_mib, rounds, 
     endless.check_totals(profile, jvm.truth())
     report = jtally("report", recording.path).stdout
     assert "[folded]" in report and f"{cap_mib}.00 MiB allowed" in " ".join(report.split())
+
+
+def test_what_cannot_be_folded_is_told(jvm):
+    agent = "memory=4m,account=request:100000"
+    profile = jvm.record("Endless", 20_000, 0, "labels", agent=agent, jars=[JAR]).profile
+    assert (
+        profile.total("account_scopes")
+        == len(profile.by_label("account_scopes", "request"))
+        == 20_000
+    )
+    [note] = profile.notes
+    assert "the memory cap was passed" in note
 
 
 def test_status_shows_the_cost_and_the_losses(jvm, jtally):

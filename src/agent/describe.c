@@ -120,9 +120,6 @@ void describe_recording(struct profile *profile, const struct origin *origin, co
     set_number(profile, FACT_MEMORY_BYTES, (int64_t)memory_held_bytes());
     set_number(profile, FACT_MEMORY_PEAK_BYTES, (int64_t)memory_peak_bytes());
     set_number(profile, FACT_MEMORY_CAP_BYTES, (int64_t)origin->options->memory_bytes);
-    if (memory_held_bytes() > origin->options->memory_bytes)
-        profile_add_note(profile, "the agent's records of threads, scopes and accounts do not fit "
-                                  "its memory cap; raise memory=");
     profile_set_fact(profile, FACT_END, "%s", end);
     if (origin->contents.cpu)
         describe_cpu(profile, origin);

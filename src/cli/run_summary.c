@@ -88,7 +88,8 @@ static void summarize(const struct member *member, size_t row_limit, struct buff
 static void list_files(const struct member *member, struct buffer *scratch_folder,
                        struct buffer *list) {
     for (const char *path = NULL; (path = next_file(member, path));) {
-        if (strncmp(path, buffer_string(scratch_folder), scratch_folder->size) == 0)
+        if (strncmp(path, buffer_string(scratch_folder), scratch_folder->size) == 0 ||
+            access(path, F_OK) != 0) /* It has been pruned. */
             continue;
         buffer_append_string(list, "  wrote ");
         unicode_append_harmless(list, path);

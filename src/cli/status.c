@@ -12,7 +12,7 @@
 #include "profile/schema.h"
 #include "profile/utf8.h"
 
-#define LABEL_WIDTH 10
+#define LABEL_WIDTH 11 /* as a paragraph's */
 
 static const char *state_name(bool has_agent, bool is_recording) {
     if (is_recording)
@@ -177,7 +177,8 @@ static void put_status_text(const struct target *target, const struct message *r
     snprintf(text, sizeof text, ", with %s of heap",
              numeral_scaled(heap_bytes, "bytes", NUMERAL_DIGITS).text);
     if (target->has_agent)
-        put_line(&page, "Agent", field_or_empty(reply, FIELD_VERSION), text);
+        put_line(&page, "Agent", field_or_empty(reply, FIELD_VERSION),
+                 message_field(reply, FACT_MEMORY_BYTES, 0) ? "" : text);
     if (target->is_recording)
         put_figures(&page, reply);
     page_deinit(&page);

@@ -30,7 +30,7 @@ struct collector {
     pthread_t thread;
     bool has_thread;
     pthread_mutex_t lock; /* over all below */
-    bool has_finished;
+    bool has_finished, has_passed_cap;
     size_t cache_bytes, max_cache_bytes;
     int64_t poll_due_nanos;
     struct cache *retiring;
@@ -273,6 +273,11 @@ bool collector_snapshot(struct collector *collector, const struct mark *from, co
         if (!(is_whole = tally_halve(tally)))
             break;
     }
+    collector->has_passed_cap |=
+        room_is_exceeded(&tally->room, profile_held_bytes(&tally->totals.profile));
+    if (is_whole && collector->has_passed_cap)
+        profile_add_note(snapshot, "the memory cap was passed, as running threads, open scopes and "
+                                   "accounts cannot be folded; raise memory=");
     collector_let_go(collector);
     return is_whole;
 }

@@ -4,8 +4,10 @@
 
 /* Enough for the totals, a few sites and the deepest stack. */
 #define LEAST_TREE_BYTES (160 * KIB)
-/* The tree's tables grow by a quarter at a time, and the rest grows between measurements. */
-#define SLACK_SHARE 0.04
+/* For what is resident but not counted: our code, static tables and stacks. A small cap has less.
+ */
+#define UNCOUNTED_BYTES (2 * MIB)
+#define MAX_UNCOUNTED_PART 16
 
 /* Measured on the worst cases of tests/test_always_on.py: the compressor, and for a report its
  * history, its rows for each site and label, and what it keeps for each stack. */
@@ -25,7 +27,8 @@ void room_measure(struct room *room, size_t tree_bytes) {
 }
 
 static size_t free_bytes(const struct room *room) {
-    return less((size_t)((double)room->cap_bytes * (1 - SLACK_SHARE)), room->other_bytes);
+    return less(room->cap_bytes - MIN(UNCOUNTED_BYTES, room->cap_bytes / MAX_UNCOUNTED_PART),
+                room->other_bytes);
 }
 
 static size_t unpromised_bytes(const struct room *room) {
@@ -38,6 +41,10 @@ size_t room_for_tree(const struct room *room) {
 
 bool room_holds(const struct room *room, size_t tree_bytes, bool may_fold) {
     return tree_bytes <= MAX(unpromised_bytes(room) / (may_fold ? 2 : 1), LEAST_TREE_BYTES);
+}
+
+bool room_is_exceeded(const struct room *room, size_t tree_bytes) {
+    return room->other_bytes + room->snapshot_bytes + tree_bytes > room->cap_bytes;
 }
 
 /* A leaf or its caller is a site. The busier of the two ranks stands for their combinations. */

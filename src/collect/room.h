@@ -24,5 +24,8 @@ size_t room_for_tree(const struct room *room);
 /* Whether the promises can be kept with this tree, or nothing smaller would help. */
 bool room_holds(const struct room *room, size_t tree_bytes, bool may_fold);
 
+/* Whether the cap is passed all the same. */
+bool room_is_exceeded(const struct room *room, size_t tree_bytes);
+
 /* What the snapshot and its writer will take. `is_reworked` is for any use but a pprof file. */
 size_t room_needed_by(const struct profile *snapshot, bool is_reworked);

@@ -8,11 +8,14 @@
 #include "profile/schema.h"
 
 #define NO_ACTIVITY ACTIVITY_COUNT
+/* An indexed symbol takes 8 bytes, so they get a quarter of the cap at most. */
+#define CAP_BYTES_PER_SYMBOL 32
 
 bool tally_init(struct tally *tally, struct totals_contents contents, uint32_t depth,
                 size_t memory_bytes, size_t live_bytes) {
     tally->room.cap_bytes = memory_bytes;
     tally->locator = (struct locator){.profile = &tally->totals.profile, .epoch = 1};
+    tally->locator.symbols.max_indexed = memory_bytes / CAP_BYTES_PER_SYMBOL;
     tally->depth = depth;
     tally->random = clock_nanos(CLOCK_REALTIME);
     tally->lanes = memory_allocate(

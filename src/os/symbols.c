@@ -61,8 +61,17 @@ static void shorten_name(struct symbol *symbol) {
     symbol->name[size] = '\0';
 }
 
-static bool find_symbol(struct symbols_library *open, uint32_t offset, struct symbol *symbol) {
-    if (!open->index.entries)
+/* Evicting another instead could mean reading a whole table for every name. */
+static bool has_room_for(const struct symbols *symbols, const struct symbols_library *open) {
+    size_t count = open->table.count;
+    for (size_t i = 0; i < SYMBOLS_MAX_OPEN; i++)
+        count += symbols->open[i].index.entries ? symbols->open[i].table.count : 0;
+    return !symbols->max_indexed || count <= symbols->max_indexed;
+}
+
+static bool find_symbol(struct symbols *symbols, struct symbols_library *open, uint32_t offset,
+                        struct symbol *symbol) {
+    if (!open->index.entries && has_room_for(symbols, open))
         elf_index_init(&open->index, &open->table);
     Elf64_Sym found;
     if (!elf_index_find(&open->index, &open->table, offset, &found) ||
@@ -80,7 +89,7 @@ bool symbols_name(struct symbols *symbols, library_location location, struct sym
     uint32_t offset = library_location_offset(location);
     symbol->library_name = library ? library->name : "[unknown]";
     symbol->start = location;
-    if (library && find_symbol(open_library(symbols, library), offset, symbol))
+    if (library && find_symbol(symbols, open_library(symbols, library), offset, symbol))
         return true;
     /* The address as addr2line and objdump count it. */
     (void)snprintf(symbol->name, sizeof symbol->name, "%s+0x%" PRIx64, symbol->library_name,

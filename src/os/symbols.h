@@ -12,6 +12,8 @@
 
 struct symbols {
     const char *debug_directory; /* holds .build-id; NULL for /usr/lib/debug */
+    size_t max_indexed; /* symbols in all open libraries; one that does not fit has no names; 0 for
+                           any */
     uint64_t use_count;
     struct symbols_library {
         struct elf_symbols table;
