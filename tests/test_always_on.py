@@ -45,20 +45,20 @@ def test_readers_get_everything_once_through_folds_loops_and_restarts(jvm, jtall
         periods[name].append(client.ask("snapshot", wants_period=name).profile)
 
     periods = {"": [], "relay": []}
-    with serve(jvm, "alloc=4k,memory=6m,loop=1s,file=app.pb.gz") as app:
-        with control.connect(app.pid) as steady:
+    agent = "alloc=4k,memory=6m,loop=1s,file=app.pb.gz"
+    with serve(jvm, agent) as app, control.connect(app.pid) as steady:
+        read(steady, "")
+        for step in range(4):
+            with control.connect(app.pid) as brief:
+                read(brief, "relay")
+                app.do("branch 20000", f"rename name-{step}", "keep 1000")
+                brief.channel.shutdown(socket.SHUT_RD)
+                brief.send("snapshot", wants_period="relay")  # The reply cannot be sent.
             read(steady, "")
-            for step in range(4):
-                with control.connect(app.pid) as brief:
-                    read(brief, "relay")
-                    app.do("branch 20000", f"rename name-{step}", "keep 1000")
-                    brief.channel.shutdown(socket.SHUT_RD)
-                    brief.send("snapshot", wants_period="relay")  # The reply cannot be sent.
-                read(steady, "")
-            await_new_period(jtally, app)
-            app.do("late 20000")
-            assert app.finish() == ""
-            ended = steady.receive()
+        await_new_period(jtally, app)
+        app.do("late 20000")
+        assert app.finish() == ""
+        ended = steady.receive()
     assert (ended.verb, ended.profile.facts["end"]) == ("ended", "exit")
     steady_periods = endless.in_order([*periods[""], ended.profile])
     files = endless.read_periods(tmp_path.glob("app.*.pb.gz"))
@@ -197,7 +197,7 @@ def test_a_removed_folder_and_a_full_disk_lose_nothing(jvm, jtally, tmp_path):
         failures = status(jtally, app)["failed_writes"]
         background.wait_until(lambda: status(jtally, app)["failed_writes"] > failures)
         stuck = Path(status(jtally, app)["files"][1])
-        shutil.rmtree(disk / "a")
+        shutil.rmtree((disk / "a").rename(disk / "gone"))
         (disk / "filler").unlink()
         background.wait_until((disk / "a" / "b" / stuck.name).exists)
         periods = endless.read_periods(disk.glob("a/b/app.*.pb.gz"))

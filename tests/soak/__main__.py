@@ -95,7 +95,7 @@ def kill(java: jdk.Jdk, folder: Path, count: int, seed: int) -> None:
         )
         losses.append(endless.kill_after(jvm, chance.uniform(0, 2), f"{options},file=app.{other}"))
     print(
-        f"{count} kills with seed {seed}: every file is whole; with a flush each {FLUSH_SECONDS} s, "
+        f"{count} kills with seed {seed}: every file is whole; flushing each {FLUSH_SECONDS} s, "
         f"{statistics.median(losses):.2f} s were lost in the median and {max(losses):.2f} s at most"
     )
     assert max(losses) <= FLUSH_SECONDS + WRITE_SECONDS
