@@ -136,7 +136,7 @@ static bool claim_runs(struct holders *holders, const struct period *period, str
         if (length == 0)
             continue;
         const struct period **holder =
-            keyed_item(&holders->runs, run, length, &holders->periods, sizeof period);
+            keyed_item(&holders->runs, run, length, &holders->periods, sizeof(void *));
         if (!holder)
             return error_out_of_memory(error);
         if (!*holder)
