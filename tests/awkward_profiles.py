@@ -123,7 +123,7 @@ def small(run: str, start: int) -> bytes:
 
 
 def many_periods(size: int) -> list[bytes]:
-    return [small("a", i) for i in range(size // 5)]
+    return [small("a", i) for i in range(size // 3)]
 
 
 def many_runs(size: int) -> list[bytes]:

@@ -147,7 +147,7 @@ def test_the_agent_refuses_huge_options_in_a_line(jvm):
 @pytest.mark.matrix_only
 @pytest.mark.parametrize("shape", awkward_profiles.SHAPES)
 def test_awkward_shapes_take_no_quadratic_time(capped, tmp_path, shape):
-    """Each command takes about a second. A step that is quadratic in this size takes minutes."""
+    """Each command takes a second or two. A step that is quadratic in this size hits the cap."""
     files = awkward_profiles.save(shape, 100_000, tmp_path)
     room = {"mebibytes": 1024, "seconds": 15}
     capped("report", *files, "--ignore", "absent", "-o", "all.pb.gz", **room)
