@@ -67,5 +67,12 @@ def test_threads_attach_under_a_debugger_on_jdk_21(tmp_path):
     play(jdks.find_jdk(21), "G1", tmp_path, 2, **choices)
 
 
+@pytest.mark.matrix_only
+def test_another_profilers_breakpoints_may_stop_our_threads(jvm, tmp_path):
+    """Without the heap sampler, async-profiler traps every thread that takes a new TLAB."""
+    choices = {"neighbour": "async-last", "control": "restart", "storms": "restart,garbage"}
+    play(jvm.jdk, "G1", tmp_path, 1, **choices)
+
+
 def test_each_allocation_fails_in_turn(jvm, tmp_path):
     assert starve.starve(jvm.jdk, tmp_path, place_frames=2, is_famine=False) > 50

@@ -58,6 +58,14 @@ def test_ctrl_c_before_the_jvm_answers_brings_no_thread_dump(jvm, tmp_path):
         app.finish()
 
 
+def test_checked_jni_has_no_complaint_about_many_threads(jvm, jtally, tmp_path):
+    command = jvm.command("Resident", flags=["-Xcheck:jni"])
+    with resident.start(command, tmp_path) as app:
+        app.do("idle 100")
+        jtally("start", app.pid)
+        app.finish()
+
+
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root takes on the JVM's user")
 def test_root_that_cannot_become_the_jvms_user_touches_nothing(jvm, tmp_path):
     as_group = ["setpriv", f"--regid={OTHER_GROUP}", "--clear-groups"]

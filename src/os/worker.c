@@ -8,8 +8,9 @@ bool worker_start(const char *name, void *(*run)(void *), void *argument, pthrea
     sigset_t blocked;
     sigset_t original;
     sigfillset(&blocked);
-    /* A blocked fault would kill the process without a word, and these threads are sampled too. */
-    const int allowed[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGPROF};
+    /* A blocked fault would kill the process without a word. So would a breakpoint that another
+     * profiler has put in the JVM, or a trap of seccomp. And these threads are sampled too. */
+    const int allowed[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS, SIGPROF};
     for (size_t i = 0; i < ARRAY_LENGTH(allowed); i++)
         sigdelset(&blocked, allowed[i]);
 

@@ -179,6 +179,9 @@ void threads_follow(jvmtiEnv *jvmti, JNIEnv *jni) {
     (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, JVMTI_EVENT_THREAD_END, NULL);
     (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, JVMTI_EVENT_THREAD_START, NULL);
     if (features.thread_counters && !(*jvmti)->GetAllStackTraces(jvmti, 0, &threads, &count)) {
+        /* Or -Xcheck:jni warns of the references that JVMTI has just made. */
+        if ((*jni)->EnsureLocalCapacity(jni, count + 1) != JNI_OK)
+            (*jni)->ExceptionClear(jni);
         /* A list of their own keeps the search above short. */
         struct thread_record *adopted = NULL;
         for (jint i = 0; i < count; i++) {

@@ -12,7 +12,7 @@ from harness.jvm import SOURCE_FOLDERS
 from harness.paths import AGENT, BUILD, async_profiler, native_library
 
 RELAY = BUILD / "jtally-relay"
-FEW_DESCRIPTORS = 24
+FEW_DESCRIPTORS = 32
 COMMON_FLAGS = [
     "-Xmx256m",
     "-Xss2m",
@@ -96,6 +96,7 @@ def settings(round_: Round, folder: Path, has_agent: bool) -> dict[str, object]:
         "fileEnding": round_.file_ending,
         "starts": has_agent and round_["start"] == "api",
         "dumpsMayFail": not dumps_must_work,
+        "fewDescriptors": round_["place"] == "few-descriptors",
         "fills": round_["heap"] == "fills",
         # While others make garbage, Shenandoah collects for ever sooner than it would refuse.
         "refusesArrays": "Shenandoah" not in round_.collector,

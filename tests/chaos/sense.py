@@ -20,6 +20,8 @@ from harness.sampling import SIGMAS
 KIB, MIB = 1 << 10, 1 << 20
 MAX_RECORDINGS_READ = 8
 # A witness reads its counters, and then still has to end.
+# And until the JVM announces it, it has the name of its parent.
+UNNAMED_NANOS = MILLI
 ENDING_BYTES, ENDING_NANOS = 64 * KIB, 50 * MILLI
 # The JVM has no events for some threads, and running ones are read a moment after their samples.
 UNSEEN_SHARE, UNSEEN_BYTES = 0.02, 4 * MIB
@@ -135,7 +137,10 @@ def check_witnesses(
         allocated, nanos = truth.witnesses[name]
         if "exact_cpu" in sums:
             yield from outside(
-                f"{name}'s exact_cpu", sums["exact_cpu"][name], nanos, nanos + ENDING_NANOS
+                f"{name}'s exact_cpu",
+                sums["exact_cpu"][name],
+                nanos - UNNAMED_NANOS,
+                nanos + ENDING_NANOS,
             )
         if "exact_alloc_space" in sums:
             yield from outside(

@@ -70,6 +70,11 @@ public class Resident {
             case "keep":
                 keep(Long.parseLong(argument));
                 break;
+            case "idle":
+                for (int i = 0; i < Integer.parseInt(argument); i++) {
+                    repeat("idle", () -> Thread.sleep(Long.MAX_VALUE));
+                }
+                break;
             case "drop":
                 KEPT.clear();
                 break;

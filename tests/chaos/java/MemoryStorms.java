@@ -2,7 +2,8 @@ import java.util.Random;
 
 /** Storms that use up the stack and the heap. */
 final class MemoryStorms {
-    static volatile boolean hasRunOut;
+    /** Of heap, code cache or file descriptors. */
+    static volatile boolean hasRunOut = Boolean.parseBoolean(Chaos.setting("fewDescriptors"));
 
     private static final int DEEP_FRAMES = 5_000;
     private static final Object[] KEPT = new Object[512];
