@@ -10,6 +10,11 @@ from harness.paths import JTALLY
 
 def pytest_addoption(parser):
     parser.addoption("--matrix", action="store_true", help="use every JDK and collector")
+    parser.addoption(
+        "--beyond-default",
+        action="store_true",
+        help="leave out the cases that a run without --matrix has, as when that has just passed",
+    )
     parser.addoption("--jdk", type=int, action="append", help="use this JDK; may be repeated")
     parser.addoption(
         "--gc",
@@ -49,11 +54,22 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("jdk_and_collector", chosen, ids=ids)
 
 
+def is_default_case(item):
+    if item.get_closest_marker("matrix_only") or "matrix_size" in item.fixturenames:
+        return False
+    parameters = item.callspec.params if hasattr(item, "callspec") else {}
+    default = jdks.default_jdk()
+    chosen = parameters.get("jdk_and_collector") or (parameters.get("jdk", default), "G1")
+    return chosen == (default, "G1")
+
+
 def pytest_collection_modifyitems(config, items):
     """A test marked since_jdk(N) has no case on a JDK that cannot compile its program."""
 
     def applies(item):
         if item.get_closest_marker("matrix_only") and not config.option.matrix:
+            return False
+        if config.option.beyond_default and is_default_case(item):
             return False
         marker = item.get_closest_marker("since_jdk")
         if not marker:
