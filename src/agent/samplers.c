@@ -72,6 +72,11 @@ static void prepare_thread(struct thread_record *record, JNIEnv *jni, void *unus
         clocks_announce(record);
 }
 
+static void expect_thread(struct thread_record *record, JNIEnv *jni, void *unused) {
+    (void)jni, (void)unused;
+    alloc_expect(record);
+}
+
 static bool acquire_sampler(JNIEnv *jni) {
     struct error error;
     if (alloc_acquire_sampler(runtime.jvmti, jni, &runtime.callbacks, complain, &error))
@@ -115,6 +120,8 @@ void samplers_prepare(struct samplers *samplers, const struct options *options, 
     if (samplers->contents.cpu)
         clocks_begin_totals(!is_launch);
     threads_begin_totals(!is_launch);
+    if (samplers->contents.allocation)
+        threads_for_each(jni, expect_thread, NULL);
 }
 
 static void begin_thread(struct thread_record *record, JNIEnv *jni, void *unused) {

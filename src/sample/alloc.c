@@ -127,6 +127,11 @@ void alloc_nudge(struct thread_record *record) {
     vm_thread_set_gap(record->vm_thread, 0);
 }
 
+void alloc_expect(struct thread_record *record) {
+    if (features.own_gaps && choice_is_sampled(record))
+        record->resume_bytes = record->bytes_at_start + 1;
+}
+
 void alloc_begin(struct thread_record *record, JNIEnv *jni) {
     if (!features.own_gaps || recorded_interval(record) == CHOICE_LEFT_OUT)
         return;
@@ -150,7 +155,8 @@ static COLD struct thread_record *meet_thread(JNIEnv *jni, jthread thread) {
 
 static void leave_out(struct thread_record *self) {
     self->has_gap = false;
-    self->resume_bytes = 0;
+    if (!choice_is_sampled(self)) /* Or else a recording may be about to begin. */
+        self->resume_bytes = 0;
     if (features.own_gaps)
         vm_thread_set_gap(self->vm_thread, LEFT_OUT_GAP_BYTES);
 }

@@ -34,3 +34,7 @@ void alloc_nudge(struct thread_record *record);
 
 void JNICALL alloc_on_event(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jobject object,
                             jclass class, jlong size);
+
+/* Once totals have begun, and before the interval is set: what the thread allocates until its first
+ * gap is then owned up to, even if it has an event or ends before alloc_begin comes to it. */
+void alloc_expect(struct thread_record *record);
