@@ -29,7 +29,8 @@ static void (*_Atomic end_listener)(const struct profile *profile);
 /* Never held for long, so that nobody waits on a disk without a limit. */
 static pthread_mutex_t state_lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t has_progressed = PTHREAD_COND_INITIALIZER;
-static bool is_under_way; /* from the start to the end of the writer's thread */
+static bool is_under_way;  /* from the start to the end of the writer's thread */
+static bool has_delivered; /* its last files, and its last push */
 static unsigned ended_count;
 static struct bell writer_bell;
 static _Atomic bool must_finish, has_files;
@@ -197,6 +198,13 @@ static void write_last_files(struct recording *recording) {
     pthread_mutex_unlock(&write_lock);
 }
 
+static void announce_delivery(void) {
+    pthread_mutex_lock(&state_lock);
+    has_delivered = true;
+    pthread_cond_broadcast(&has_progressed);
+    pthread_mutex_unlock(&state_lock);
+}
+
 static void announce_end(void) {
     pthread_mutex_lock(&state_lock);
     is_under_way = false;
@@ -231,6 +239,7 @@ static void *run_writer(void *argument) {
     flush_until_the_end(recording);
     write_last_files(recording);
     relay_stop();
+    announce_delivery();
     if (!is_exiting) {
         JNIEnv *jni = runtime_attach(THREAD_NAME_WRITER);
         dismantle(recording, jni);
@@ -295,6 +304,7 @@ bool recording_start(struct recording *recording, JNIEnv *jni, bool is_launch,
     bool is_taken = is_under_way || is_exiting;
     if (!is_taken) {
         is_under_way = true;
+        has_delivered = false;
         must_finish = false;
         has_files = output_path(recording->output, 0) != NULL;
     }
@@ -316,7 +326,9 @@ static void await_end(void) {
     bool is_late = false;
     must_finish = true;
     bell_ring(&writer_bell);
-    for (unsigned before = ended_count; is_under_way && ended_count == before && !is_late;)
+    /* An exit does not wait for the writer to attach: the JVM has stopped its collector by then. */
+    for (unsigned before = ended_count;
+         is_under_way && ended_count == before && !(is_exiting && has_delivered) && !is_late;)
         is_late = pthread_cond_timedwait(&has_progressed, &state_lock, &deadline) != 0;
     pthread_mutex_unlock(&state_lock);
     if (is_late)

@@ -290,8 +290,11 @@ void collector_end_snapshots(struct collector *collector) {
 
 void collector_finish(struct collector *collector) {
     pthread_mutex_lock(&collector->lock);
-    stop(collector);
+    /* Threads run on while we drain, so the counters are read and the lanes closed in one go. */
     drain(collector);
+    stop(collector);
     totals_add_running(&collector->tally.totals, true);
+    (void)lanes_close();
+    drain(collector);
     pthread_mutex_unlock(&collector->lock);
 }

@@ -10,6 +10,9 @@
 #include "jvm/thread.h"
 #include "os/thread_timer.h"
 
+/* More than a native frame starts with, or else asking for room changes nothing. */
+#define OTHER_LOCAL_REFERENCES 64
+
 THREAD_LOCAL struct thread_record *thread_self;
 
 /* Guards the lists and the writing of names. Never held while calling the JVM. */
@@ -180,7 +183,7 @@ void threads_follow(jvmtiEnv *jvmti, JNIEnv *jni) {
     (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, JVMTI_EVENT_THREAD_START, NULL);
     if (features.thread_counters && !(*jvmti)->GetAllStackTraces(jvmti, 0, &threads, &count)) {
         /* Or -Xcheck:jni warns of the references that JVMTI has just made. */
-        if ((*jni)->EnsureLocalCapacity(jni, count + 1) != JNI_OK)
+        if ((*jni)->EnsureLocalCapacity(jni, count + OTHER_LOCAL_REFERENCES) != JNI_OK)
             (*jni)->ExceptionClear(jni);
         /* A list of their own keeps the search above short. */
         struct thread_record *adopted = NULL;
