@@ -17,6 +17,7 @@ from typing import Any
 from chaos import launch, runner, starve
 from chaos.plan import CHOICES, Round, plan_round
 from harness import jdk as jdks
+from harness.fleet import free_port
 from harness.paths import BUILD, async_profiler
 
 STARVED_PLACE_FRAMES = 6
@@ -117,7 +118,8 @@ def main() -> bool:
     if arguments.starve:
         for jdk, is_famine in itertools.product(chosen, (False, True)):
             folder = fresh(arguments.folder / "starved")
-            count = starve.starve(jdk, folder, STARVED_PLACE_FRAMES, is_famine)
+            options = f"{starve.OPTIONS},loop=1s,maxfiles=2,http=127.0.0.1:{free_port()}"
+            count = starve.starve(jdk, folder, STARVED_PLACE_FRAMES, is_famine, options)
             print(f"JDK {jdk.version}: failed {count} places{' and all after' * is_famine}")
         return True
 

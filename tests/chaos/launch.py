@@ -13,6 +13,7 @@ from harness.paths import AGENT, BUILD, async_profiler, native_library
 
 RELAY = BUILD / "jtally-relay"
 FEW_DESCRIPTORS = 32
+STALLING_COLLECTORS = ("Z", "GenZ", "Shenandoah", "GenShenandoah")
 COMMON_FLAGS = [
     "-Xmx256m",
     "-Xss2m",
@@ -79,6 +80,8 @@ def settings(round_: Round, folder: Path, has_agent: bool) -> dict[str, object]:
     """For Chaos.java."""
     storms = STORMS + (API_STORMS[round_["control"]] if has_agent and round_.has_api else [])
     storms += ["redefine"] if round_["classes"] == "redefined" else []
+    if round_["neighbour"].startswith("async") and round_.collector in STALLING_COLLECTORS:
+        storms.remove("virtual")  # They can hang its exit; see docs/reliability.md.
     libraries = map(native_library, ("chaos_storms", "chaos_handler", "native_work"))
     dumps_must_work = (
         round_.is_one_recording

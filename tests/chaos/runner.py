@@ -126,6 +126,8 @@ def run(round_: Round, folder: Path, has_agent: bool = True) -> Outcome:
     printed = (folder / "output.txt").read_text(errors="replace")
     if not round_["neighbour"].startswith(("debugger", "async")):
         outcome.faults += sorted({complaint[0] for complaint in JNI_COMPLAINT.finditer(printed)})
+    if "jtally: gave up waiting" in printed:
+        outcome.faults.append("the agent held up a stop or the exit for as long as it may")
     if has_agent and not outcome.faults and not must_stop.is_set():
         outcome.files_checked, outcome.faults = sense.check_round(round_, folder, cpu_nanos)
     return outcome

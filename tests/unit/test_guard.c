@@ -226,9 +226,22 @@ static void run_in_child(void **state) {
         }                                                                                          \
     }
 
+static void the_kernel_tells_what_is_readable(void **unused) {
+    (void)unused;
+    char *pages = mmap(NULL, 2 * PAGE_BYTES, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    uintptr_t end = (uintptr_t)pages + PAGE_BYTES;
+    assert_int_equal(mprotect((void *)end, PAGE_BYTES, PROT_NONE), 0);
+    assert_true(guard_can_read_word(end - sizeof end));
+    assert_false(guard_can_read_word(end - 1));
+    assert_false(guard_can_read_word(0));
+    assert_false(guard_can_read_word(UINTPTR_MAX - sizeof end));
+    munmap(pages, 2 * PAGE_BYTES);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         SCENARIO(survives_wild_pointers, 0),
+        cmocka_unit_test(the_kernel_tells_what_is_readable),
         SCENARIO(nests, 0),
         SCENARIO(works_in_a_handler_unless_faults_are_blocked, 0),
         SCENARIO(keeps_the_mask_and_stack_of_the_host, 0),
