@@ -9,6 +9,8 @@
 #define THREAD_NAME "jtally watch"
 #define ROUND_NANOS (500 * NANOS_PER_MILLI)
 
+static _Atomic bool must_leave;
+
 /* A thread that renames itself is mostly heard at once; this finds those renamed by another. */
 static void follow_name(struct thread_record *record, JNIEnv *jni, void *unused) {
     (void)unused;
@@ -33,7 +35,11 @@ static void *run(void *argument) {
     activity_is_ours = true;
     int64_t names_due_nanos = clock_nanos(CLOCK_MONOTONIC) + ROUND_NANOS;
     while (!housekeeper->must_stop) {
-        if (!jni && !(jni = runtime_attach(THREAD_NAME))) {
+        if (must_leave && jni) {
+            runtime_detach();
+            jni = NULL;
+        }
+        if (must_leave || (!jni && !(jni = runtime_attach(THREAD_NAME)))) {
             clock_sleep(ROUND_NANOS);
             continue;
         }
@@ -69,4 +75,9 @@ void housekeeper_stop(struct housekeeper *housekeeper) {
     bell_ring(&collections.bell);
     pthread_join(housekeeper->thread, NULL);
     housekeeper->is_running = false;
+}
+
+void housekeeper_leave_jvm(void) {
+    must_leave = true;
+    bell_ring(&collections.bell);
 }

@@ -17,3 +17,7 @@ struct housekeeper {
 MUST_USE bool housekeeper_start(struct housekeeper *housekeeper, struct collector *collector,
                                 int64_t start_nanos, bool is_launch, struct error *error);
 void housekeeper_stop(struct housekeeper *housekeeper);
+
+/* For the JVM's exit, which waits up to 300 ms for any attached thread that is in native code. It
+ * does not wait itself. */
+void housekeeper_leave_jvm(void);
