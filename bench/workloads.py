@@ -158,3 +158,8 @@ def of_program(jdk: Jdk, program: Program, scale: float = 1) -> Workload:
 
 def real_program(name: str, jdk: Jdk, scale: float) -> Workload:
     return javac(jdk) if name == "javac" else of_program(jdk, PROGRAMS[name], scale)
+
+
+if __name__ == "__main__":
+    # The class path that the programs compile against, for the linter.
+    print(*(fetch("jar", jar) for each in PROGRAMS.values() for jar in each.jars), sep=os.pathsep)

@@ -15,7 +15,7 @@ public final class Servlets extends HttpServlet {
         tomcat.getConnector().setProperty("address", Shop.HOST);
         Context context = tomcat.addContext("", null);
         Tomcat.addServlet(context, "cart", new Servlets());
-        context.addServletMappingDecoded("/cart", "cart");
+        context.addServletMapping("/cart", "cart");
         tomcat.start();
         Shop.load(tomcat.getConnector().getLocalPort(), Integer.parseInt(arguments[0]));
         System.exit(0);
