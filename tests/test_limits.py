@@ -9,7 +9,7 @@ import pytest
 
 import awkward_profiles
 from awkward_profiles import Awkward
-from harness import process
+from harness import pprof, process
 from harness.paths import AGENT, JTALLY
 
 MIB = 1 << 20
@@ -178,3 +178,12 @@ def test_a_negative_total_has_not_grown_from_itself(jtally, tmp_path):
     (tmp_path / "in").write_bytes(profile.encoded())
     checked = json.loads(jtally("check", "in", "in", "--max-growth", "5%", "--json").stdout)
     assert checked["verdict"] == "within_limit"
+
+
+def test_what_a_filter_left_out_survives_any_column_name(jtally, tmp_path):
+    profile = Awkward()
+    profile.message.sample_type[-1].type = profile.string("a=b")
+    profile.sample([profile.frame("kept")]).sample([profile.frame("dropped")])
+    (tmp_path / "in").write_bytes(profile.encoded())
+    jtally("report", "in", "--focus", "kept", "-o", "out.pb.gz")
+    assert pprof.read(tmp_path / "out.pb.gz").count("left_out.a_b") == 1

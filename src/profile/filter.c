@@ -158,7 +158,10 @@ static void clear_column(struct sieve *sieve, uint32_t column, struct buffer *te
     for (size_t i = 0; i < ARRAY_LENGTH(counters); i++)
         is_void |= strcmp(counters[i].column, name) == 0 && (sieve->kinds & ~counters[i].kinds);
     text->size = 0;
-    buffer_printf(text, FACT_LEFT_OUT_PREFIX "%s", name);
+    buffer_append_string(text, FACT_LEFT_OUT_PREFIX);
+    /* In a file, a fact's key ends at the first '='. */
+    for (; *name; name++)
+        buffer_append(text, *name == '=' ? "_" : name, 1);
     int64_t left_out = profile_fact_number(profile, buffer_string(text), 0);
     for (uint32_t id = 0; id < profile_sample_count(profile); id++) {
         if (is_void || !is_kept(sieve, profile_sample(profile, id))) {

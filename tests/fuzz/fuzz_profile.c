@@ -200,7 +200,10 @@ static void filter_copy(const struct profile *profile, struct way way, struct pr
 static void check_filtering(const struct profile *profile, struct way way) {
     struct profile kept;
     filter_copy(profile, way, &kept);
-    for (uint32_t i = 0; has_modest_values(profile) && i < profile->column_count; i++) {
+    bool adds_up = has_modest_values(profile);
+    for (uint32_t i = 0; i < profile->column_count; i++)
+        adds_up &= !strchr(column_name(profile, i), '='); /* Its fact has another spelling. */
+    for (uint32_t i = 0; adds_up && i < profile->column_count; i++) {
         struct buffer key = {0};
         buffer_printf(&key, FACT_LEFT_OUT_PREFIX "%s", column_name(profile, i));
         uint64_t left_out = (uint64_t)profile_fact_number(&kept, buffer_string(&key), 0);
