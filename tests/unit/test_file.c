@@ -1,5 +1,4 @@
 #include <fcntl.h>
-#include <glob.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -11,30 +10,8 @@
 
 #include <cmocka.h>
 
-#include "control/owner.h"
 #include "os/file.h"
-
-/* An owner's folder is as good a scratch folder as any, and cleans up after itself. */
-static struct owner owner;
-static struct error error;
-
-static int enter_folder(void **state) {
-    (void)state;
-    return owner_init(&owner, &error) ? chdir(buffer_string(&owner.folder)) : -1;
-}
-
-static int leave_folder(void **state) {
-    (void)state;
-    owner_deinit(&owner);
-    return chdir("/");
-}
-
-static size_t count_files(const char *pattern) {
-    glob_t found = {0};
-    size_t count = glob(pattern, 0, NULL, &found) == 0 ? found.gl_pathc : 0;
-    globfree(&found);
-    return count;
-}
+#include "scratch.h"
 
 static off_t size_of(const char *path) {
     struct stat status;

@@ -1,6 +1,5 @@
 #include <fcntl.h>
 #include <fnmatch.h>
-#include <glob.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -13,33 +12,12 @@
 #include <cmocka.h>
 
 #include "control/file_pattern.h"
-#include "control/owner.h"
 #include "os/file.h"
 #include "os/prune.h"
 #include "os/seal.h"
+#include "scratch.h"
 
 #define KEY 7
-
-static struct owner owner;
-static struct error error;
-
-static int enter_folder(void **state) {
-    (void)state;
-    return owner_init(&owner, &error) ? chdir(buffer_string(&owner.folder)) : -1;
-}
-
-static int leave_folder(void **state) {
-    (void)state;
-    owner_deinit(&owner);
-    return chdir("/");
-}
-
-static size_t count_files(const char *pattern) {
-    glob_t found = {0};
-    size_t count = glob(pattern, 0, NULL, &found) == 0 ? found.gl_pathc : 0;
-    globfree(&found);
-    return count;
-}
 
 /* It has 100 bytes, and was written in the second of its number. */
 static void make_file(int number, uint64_t key) {
