@@ -104,7 +104,8 @@ def test_only_alloc_auto_is_stretched_and_only_over_its_budget(jvm, options, int
     stated = int(profile.facts["alloc_interval_bytes"])
     if interval:
         assert int(profile.facts["stretched_interval_bytes"]) == interval
-        assert stated == profile.total("alloc_space") // profile.total("alloc_samples")
+        mean = profile.total("alloc_space") // profile.total("alloc_samples")
+        assert stated == min(mean, interval)
     else:
         assert "stretched_interval_bytes" not in profile.facts
         assert stated == 512 * KIB

@@ -42,11 +42,12 @@ static void describe_allocation(struct profile *profile, const struct options *o
     profile_set_fact(profile, FACT_STACKS, "%s", stack_names[stack_current_method()]);
     profile_set_fact(profile, FACT_GAPS, "%s", features.own_gaps ? "own" : "jvm");
     int64_t interval_bytes = (int64_t)options->alloc_interval_bytes;
-    if (budget_has_stretched()) {
+    if (budget_longest_interval_bytes() > options->alloc_interval_bytes) {
         set_number(profile, FACT_STRETCHED_BYTES, (int64_t)budget_interval_bytes());
         int64_t samples = column_sum(profile, COLUMN_ALLOC_SAMPLES);
         int64_t mean_bytes = samples ? column_sum(profile, COLUMN_ALLOC_SPACE) / samples : 0;
-        interval_bytes = MAX(interval_bytes, mean_bytes);
+        /* An object larger than the interval is still one sample. */
+        interval_bytes = MIN(MAX(interval_bytes, mean_bytes), (int64_t)budget_longest_interval_bytes());
     }
     set_number(profile, FACT_ALLOC_INTERVAL_BYTES, interval_bytes);
     set_period(profile, "space", "bytes", interval_bytes, COLUMN_ALLOC_SPACE);

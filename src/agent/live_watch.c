@@ -31,6 +31,7 @@ static struct watch {
     struct footprint footprint;
     struct collections_news seen; /* with the heap's figure filled in */
     uint32_t checked_serial, first_collection;
+    uint32_t old_count; /* of the objects that the last check left */
     int64_t last_pause_nanos, check_due_nanos, point_due_nanos;
 } watch;
 
@@ -152,12 +153,16 @@ static void check_objects(JNIEnv *jni) {
     if (totals && has_news)
         live_judge(live, totals, &check);
     uint32_t thinned_count = totals && live_thin(live, check.object_count) ? live->count : 0;
+    uint32_t new_count = check.object_count - MIN(watch.old_count, check.object_count);
+    watch.old_count = totals ? live->count : 0;
     collector_let_go(watch.collector);
     if (thinned_count)
         release_thinned(jni, thinned_count);
 
     double cost_nanos = (double)(clock_nanos(CLOCK_THREAD_CPUTIME_ID) - cpu_before_nanos);
-    budget_charge((int64_t)cost_nanos);
+    /* A longer interval would save nothing on the old objects. */
+    if (new_count)
+        budget_charge((int64_t)(cost_nanos * new_count / check.object_count));
     watch.check_due_nanos = clock_nanos(CLOCK_MONOTONIC) +
                             MIN((int64_t)(cost_nanos / CHECK_SHARE), MAX_CHECK_GAP_NANOS);
 }

@@ -393,7 +393,7 @@ static HOT void unwind_native_frames(void *argument) {
     for (enum unwind_result step = UNWIND_STEPPED;
          step == UNWIND_STEPPED && !code_contains(search->top.pc);) {
         struct site *sites[2];
-        step = native_site_step(&search->top, &stack, !search->java_thread, sites);
+        step = native_site_step(&search->top, &stack, !search->walk->runs_java, sites);
         if (!push(search, sites[0]) || (sites[1] && !push(search, sites[1])))
             return;
         if (step == UNWIND_ROOT)

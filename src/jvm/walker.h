@@ -20,6 +20,7 @@ enum walk_result {
 struct walk {
     struct trail *trail;
     uintptr_t stack_low, stack_base;
+    bool runs_java;        /* for an interrupted thread: generated code may be on its stack */
     bool decoded_inlining; /* a place with inlined methods was new to the cache */
     bool reached_java_root;
 };

@@ -15,8 +15,7 @@
 static struct budget current;
 static struct budget_period reviewed;
 static _Atomic int64_t cost_nanos;
-static _Atomic uint64_t interval_now_bytes;
-static _Atomic bool has_stretched;
+static _Atomic uint64_t interval_now_bytes, longest_interval_bytes;
 
 void budget_init(struct budget *budget, double share, uint64_t least_interval_bytes) {
     *budget = (struct budget){
@@ -48,7 +47,7 @@ void budget_start(double share, uint64_t interval_bytes) {
     budget_init(&current, share, interval_bytes);
     cost_nanos = 0;
     interval_now_bytes = interval_bytes;
-    has_stretched = false;
+    longest_interval_bytes = interval_bytes;
     reviewed = read_totals();
 }
 
@@ -66,7 +65,7 @@ void budget_review(void) {
     reviewed = now;
     if (current.interval_bytes == interval_now_bytes)
         return;
-    has_stretched = true;
+    longest_interval_bytes = MAX(longest_interval_bytes, current.interval_bytes);
     alloc_replace_interval(interval_now_bytes, current.interval_bytes);
     interval_now_bytes = current.interval_bytes;
 }
@@ -79,6 +78,6 @@ uint64_t budget_interval_bytes(void) {
     return interval_now_bytes;
 }
 
-bool budget_has_stretched(void) {
-    return has_stretched;
+uint64_t budget_longest_interval_bytes(void) {
+    return longest_interval_bytes;
 }

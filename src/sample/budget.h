@@ -38,4 +38,4 @@ void budget_review(void);
 /* Ordinary threads. */
 int64_t budget_cost_nanos(void);
 uint64_t budget_interval_bytes(void);
-bool budget_has_stretched(void);
+uint64_t budget_longest_interval_bytes(void);

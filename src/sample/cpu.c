@@ -74,6 +74,7 @@ static HOT bool take_stack(struct sample *sample, struct trail *trail, const uco
         .trail = trail,
         .stack_low = sp - RED_ZONE_BYTES,
         .stack_base = base > sp ? base : sp + GIB,
+        .runs_java = doing->runs_java,
     };
     enum walk_result result = WALK_STUCK;
     trail_begin(trail);
