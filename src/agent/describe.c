@@ -47,7 +47,8 @@ static void describe_allocation(struct profile *profile, const struct options *o
         int64_t samples = column_sum(profile, COLUMN_ALLOC_SAMPLES);
         int64_t mean_bytes = samples ? column_sum(profile, COLUMN_ALLOC_SPACE) / samples : 0;
         /* An object larger than the interval is still one sample. */
-        interval_bytes = MIN(MAX(interval_bytes, mean_bytes), (int64_t)budget_longest_interval_bytes());
+        interval_bytes =
+            MIN(MAX(interval_bytes, mean_bytes), (int64_t)budget_longest_interval_bytes());
     }
     set_number(profile, FACT_ALLOC_INTERVAL_BYTES, interval_bytes);
     set_period(profile, "space", "bytes", interval_bytes, COLUMN_ALLOC_SPACE);

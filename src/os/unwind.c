@@ -139,7 +139,8 @@ follow_rule(struct native_frame *frame, const struct stack_bounds *stack, struct
 
     uintptr_t pc;
     if (rule.kind == RULE_RETURN_IN_REGISTER) {
-        if (!frame->context || cfa < frame->sp || !read_register(frame, rule.operand, &pc))
+        if (!frame->context || cfa < frame->sp || cfa > stack->high ||
+            !read_register(frame, rule.operand, &pc))
             return UNWIND_LOST;
     } else if (cfa <= frame->sp || !stack_read(stack, cfa + RETURN_ADDRESS_OFFSET, &pc)) {
         return UNWIND_LOST;

@@ -92,7 +92,7 @@ static void test_mistakes_get_advice(void **state) {
         {"--alloc=1m", "did you mean 'alloc'?"},
         {"flie=a", "did you mean 'file'?"},
         {"filename=a", "did you mean 'file'?"},
-        {"zebra", "the options are alloc, live, cpu,"},
+        {"zebra", "the options are alloc, budget, live, cpu,"},
         {"stacks=fats", "did you mean 'fast'?"},
         {"stacks=1", "expected fast|jvmti|verify"},
         {"alloc", "write alloc=SIZE"},
