@@ -61,10 +61,12 @@ def test_bytes_that_raise_no_event_are_owned_up_to(jdk, tmp_path):
 
 
 @pytest.mark.matrix_only
-def test_threads_attach_under_a_debugger_on_jdk_21(tmp_path):
+@pytest.mark.parametrize("probe", ["none", "gaps"])
+def test_threads_attach_under_a_debugger_on_jdk_21(tmp_path, probe):
+    """With the JVM's own gaps, no event tells of a thread's first state."""
     storms = "attached,attached,virtual,scopes,restart"
     choices = {"neighbour": "debugger-first", "control": "restart", "storms": storms}
-    play(jdks.find_jdk(21), "G1", tmp_path, 2, **choices)
+    play(jdks.find_jdk(21), "G1", tmp_path, 2, probe=probe, **choices)
 
 
 @pytest.mark.matrix_only

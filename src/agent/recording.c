@@ -272,6 +272,7 @@ static bool start_parts(struct recording *recording, JNIEnv *jni, bool is_launch
         .memory_bytes = options->memory_bytes,
         .max_heap_bytes = runtime.jvm.max_heap_bytes,
         .is_launch = is_launch,
+        .process_nanos_at_start = recording->samplers.process_nanos_at_start,
     };
     if (!settings.contents.allocation && !settings.contents.exact_allocation &&
         !settings.contents.cpu)

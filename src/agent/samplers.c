@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "control/selectors.h"
 #include "jvm/vmstructs.h"
+#include "os/clock.h"
 #include "sample/alloc.h"
 #include "sample/budget.h"
 #include "sample/clocks.h"
@@ -116,6 +117,7 @@ void samplers_prepare(struct samplers *samplers, const struct options *options, 
     if (samplers->contents.cpu)
         prepare_cpu();
     threads_for_each(jni, prepare_thread, NULL);
+    samplers->process_nanos_at_start = clock_nanos(CLOCK_PROCESS_CPUTIME_ID);
     /* In this order, a thread that ends in between brings no earlier CPU time with it. */
     if (samplers->contents.cpu)
         clocks_begin_totals(!is_launch);

@@ -136,7 +136,7 @@ static bool init(struct collector *collector, const struct collector_settings *s
         totals_add_cpu(totals, FRAME_STARTUP, NULL, ACTIVITY_VM, ACTIVITY_JAVA,
                        clock_nanos(CLOCK_THREAD_CPUTIME_ID));
     else
-        totals->process_nanos_at_start = clock_nanos(CLOCK_PROCESS_CPUTIME_ID);
+        totals->process_nanos_at_start = settings->process_nanos_at_start;
     return true;
 }
 
@@ -290,11 +290,10 @@ void collector_end_snapshots(struct collector *collector) {
 
 void collector_finish(struct collector *collector) {
     pthread_mutex_lock(&collector->lock);
-    /* Threads run on while we drain, so the counters are read and the lanes closed in one go. */
-    drain(collector);
     stop(collector);
-    totals_add_running(&collector->tally.totals, true);
+    /* Threads run on. What they sample from here is not queued, but counted as unattributed. */
     (void)lanes_close();
     drain(collector);
+    totals_add_running(&collector->tally.totals, true);
     pthread_mutex_unlock(&collector->lock);
 }

@@ -14,6 +14,7 @@ struct collector_settings {
     uint64_t max_heap_bytes;
     /* Then CPU time counts from the start of the process, and the caller's so far is start-up. */
     bool is_launch;
+    int64_t process_nanos_at_start; /* unless it is the launch */
 };
 
 /* Opens the lanes. */

@@ -8,6 +8,7 @@
 #define MAX_STATE_WORDS 32
 /* The JVM lists states newest first, so few lie between a thread's second and its first. */
 #define MAX_SEARCHED_STATES 256
+#define SEARCHES 3
 
 /* Of JavaThread::_jvmti_thread_state, which is not exported; 0 where there is nothing to do. */
 static _Atomic int32_t state_offset;
@@ -40,11 +41,16 @@ static int32_t find_state_offset(JNIEnv *jni) {
     return matches == 1 ? found : 0;
 }
 
+/* A state also points to smaller records, which open with a pointer to it. */
+static bool links_back(uintptr_t neighbour, int32_t index, uintptr_t state) {
+    return try_slot(neighbour, index) == state && try_slot(neighbour, 0) != state;
+}
+
 /* The link to the previous state follows it, and a neighbour on either side links back. */
 static int32_t find_next_index(uintptr_t state) {
     for (int32_t i = 0; i < MAX_STATE_WORDS; i++)
-        if (try_slot(try_slot(state, i), i + 1) == state ||
-            try_slot(try_slot(state, i + 1), i) == state)
+        if (links_back(try_slot(state, i), i + 1, state) ||
+            links_back(try_slot(state, i + 1), i, state))
             return i;
     return 0;
 }
@@ -66,22 +72,34 @@ void orphans_on_attaching(JNIEnv *jni) {
         first_state = own_state(jni);
 }
 
-/* Other threads change the list meanwhile, which can only make the search fail. */
+static bool lacks_thread_object(uintptr_t state) {
+    enum {
+        OBJECT_HANDLE_INDEX = 2
+    };
+    return try_slot(try_slot(state, OBJECT_HANDLE_INDEX), 0) == 0;
+}
+
+static uintptr_t find_earlier_state(uintptr_t state, uintptr_t thread) {
+    for (int i = 0; state && i < MAX_SEARCHED_STATES; i++) {
+        state = try_slot(state, next_index);
+        if (is_state_of(state, thread))
+            return state;
+    }
+    return 0;
+}
+
 void orphans_on_thread_start(JNIEnv *jni) {
     if (!next_index || first_state)
         return;
     uintptr_t thread = vm_thread_of(jni);
+    uintptr_t state = own_state(jni);
     /* Only a thread that attaches has allocated by now. */
-    if (vm_thread_allocated_bytes(thread) == 0)
+    if (!state || vm_thread_allocated_bytes(thread) == 0)
         return;
-    uintptr_t state = first_state = own_state(jni);
-    for (int i = 0; state && i < MAX_SEARCHED_STATES; i++) {
-        state = try_slot(state, next_index);
-        if (is_state_of(state, thread)) {
-            first_state = state;
-            return;
-        }
-    }
+    first_state = lacks_thread_object(state) ? state : 0;
+    /* A search ends early if the state that it stands on is deleted. */
+    for (int i = 0; !first_state && i < SEARCHES; i++)
+        first_state = find_earlier_state(state, thread);
 }
 
 void orphans_on_thread_end(JNIEnv *jni) {

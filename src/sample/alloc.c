@@ -202,9 +202,12 @@ static HOT bool try_sample(struct thread_record *self, struct event *event) {
 }
 
 static COLD void wait_for_room(struct thread_record *self, struct event *event) {
+    struct weight weight = weight_of_sample(event->record.size, event->record.interval_bytes);
     for (int waits = 0; waits <= MAX_WAITS; waits++) {
-        if (!lanes.is_drained)
+        if (!lanes.is_drained) {
+            thread_count_add(self, THREAD_UNATTRIBUTED_BYTES, (uint64_t)weight.bytes);
             return;
+        }
         bell_ring(&lanes.bell);
         if (waits > 0)
             clock_sleep((int64_t)FIRST_WAIT_NANOS << (waits - 1));
@@ -213,7 +216,6 @@ static COLD void wait_for_room(struct thread_record *self, struct event *event) 
         if (try_sample(self, event))
             return;
     }
-    struct weight weight = weight_of_sample(event->record.size, event->record.interval_bytes);
     thread_count_add(self, THREAD_LOST_BYTES, (uint64_t)weight.bytes);
     thread_count_add(self, THREAD_LOST_SAMPLES, 1);
 }
