@@ -8,7 +8,7 @@
 struct samplers {
     struct totals_contents contents;
     int64_t process_nanos_at_start; /* read before any thread's clock */
-    struct buffer patterns; /* struct thread_pattern, each with a copy of its glob */
+    struct buffer patterns;         /* struct thread_pattern, each with a copy of its glob */
 };
 
 /* Settles what will be recorded, and starts the counters. At launch they count from each thread's

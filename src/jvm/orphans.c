@@ -17,7 +17,8 @@ static THREAD_LOCAL uintptr_t first_state;
 
 /* 0 where nothing can be read. */
 static uintptr_t try_slot(uintptr_t base, int32_t index) {
-    bool is_readable = base % WORD_BYTES == 0 && guard_can_read_word(base + index * WORD_BYTES);
+    bool is_readable =
+        base && base % WORD_BYTES == 0 && guard_can_read_word(base + index * WORD_BYTES);
     return is_readable ? peek_slot(base, index) : 0;
 }
 

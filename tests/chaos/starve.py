@@ -29,7 +29,9 @@ def run_once(jdk: Jdk, folder: Path, options: str, variables: dict[str, str]) ->
             assert sense.is_whole(path), f"{path} is not whole"
 
 
-def starve(jdk: Jdk, folder: Path, place_frames: int, is_famine: bool, options: str = OPTIONS) -> int:
+def starve(
+    jdk: Jdk, folder: Path, place_frames: int, is_famine: bool, options: str = OPTIONS
+) -> int:
     """Returns the number of places. Chains of calls that differ in `place_frames` count apart."""
     places = folder / "places"
     variables = {"CHAOS_PLACES": str(places), "CHAOS_PLACE_FRAMES": str(place_frames)}

@@ -66,21 +66,21 @@ static bool is_in_agent(handler_function *handler) {
     return dladdr((void *)handler, &found) && strstr(found.dli_fname, "libjtally");
 }
 
-JNIEXPORT int sigaction(int number, const struct sigaction *action, struct sigaction *previous) {
+JNIEXPORT int sigaction(int sig, const struct sigaction *act, struct sigaction *oact) {
     static int (*next)(int, const struct sigaction *, struct sigaction *);
     if (!next)
         *(void **)&next = dlsym(RTLD_NEXT, "sigaction");
     struct sigaction wrapped;
-    if (number == SIGPROF && action && is_in_agent(action->sa_sigaction)) {
+    if (sig == SIGPROF && act && is_in_agent(act->sa_sigaction)) {
         const char *seed = getenv("CHAOS_SEED");
         next_seed = seed ? strtoull(seed, NULL, 10) << 32 : 0;
-        agent_handler = action->sa_sigaction;
-        wrapped = *action;
+        agent_handler = act->sa_sigaction;
+        wrapped = *act;
         wrapped.sa_sigaction = on_signal;
-        action = &wrapped;
+        act = &wrapped;
     }
-    int result = next(number, action, previous);
-    if (result == 0 && previous && previous->sa_sigaction == on_signal)
-        previous->sa_sigaction = agent_handler;
+    int result = next(sig, act, oact);
+    if (result == 0 && oact && oact->sa_sigaction == on_signal)
+        oact->sa_sigaction = agent_handler;
     return result;
 }

@@ -30,6 +30,10 @@ public final class Chaos {
         return System.getProperty("chaos." + name);
     }
 
+    static boolean isSet(String name) {
+        return Boolean.parseBoolean(setting(name));
+    }
+
     private static OutputStream openEvents() {
         try {
             return new FileOutputStream(FOLDER.resolve("events.txt").toFile());
@@ -84,10 +88,12 @@ public final class Chaos {
         Thread.setDefaultUncaughtExceptionHandler((thread, failure) -> Storm.judge(failure));
         NativeStorms.load();
         Truth.allocatedBytes();
-        if (Boolean.parseBoolean(setting("starts"))) {
+        // It loads locale data, which fails on JDK 21 if soft references are cleared meanwhile.
+        ClassChurn.classFile(1);
+        if (isSet("starts")) {
             ControlStorms.start();
         }
-        if (Boolean.parseBoolean(setting("flightRecorder"))) {
+        if (isSet("flightRecorder")) {
             Recording recording = new Recording(Configuration.getConfiguration("profile"));
             recording.setToDisk(false);
             recording.start();

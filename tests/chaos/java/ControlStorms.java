@@ -15,7 +15,8 @@ final class ControlStorms {
     private ControlStorms() {}
 
     private static String path(String stem, int number, String ending) {
-        return Chaos.FOLDER.resolve(stem.concat(Integer.toString(number)).concat(ending)).toString();
+        String name = stem.concat(Integer.toString(number)).concat(ending);
+        return Chaos.FOLDER.resolve(name).toString();
     }
 
     static void start() {
@@ -28,7 +29,7 @@ final class ControlStorms {
         try {
             Tally.dump(Chaos.FOLDER.resolve(path("dump-", random.nextInt(KEPT_FILES), ending)));
         } catch (IllegalStateException | IOException failure) {
-            Storm.expect(Boolean.parseBoolean(Chaos.setting("dumpsMayFail")), failure.toString());
+            Storm.expect(Chaos.isSet("dumpsMayFail"), failure.toString());
         }
         Thread.sleep(100);
     }
@@ -57,7 +58,7 @@ final class ControlStorms {
         Truth.sink = Tally.threadTotals();
     }
 
-    /** Any interval leaves the estimates right. Only this thread, which does little, goes unseen. */
+    /** Any interval leaves the estimates right. Only this idle thread goes unseen. */
     static void choose(Random random) {
         Storm storm = Chaos.STORMS.get(random.nextInt(Chaos.STORMS.size()));
         Tally.setSamplingInterval(storm, 2048 << random.nextInt(6));

@@ -3,13 +3,14 @@ import java.util.Random;
 /** Storms that use up the stack and the heap. */
 final class MemoryStorms {
     /** Of heap, code cache or file descriptors. */
-    static volatile boolean hasRunOut = Boolean.parseBoolean(Chaos.setting("fewDescriptors"));
+    static volatile boolean hasRunOut = Chaos.isSet("fewDescriptors");
 
     private static final int DEEP_FRAMES = 5_000;
     private static final Object[] KEPT = new Object[512];
+    private static final Runnable PLUNGE_NATIVELY = MemoryStorms::plungeNatively;
     private static final Object FILLING = new Object();
-    private static final boolean FILLS_HEAP = Boolean.parseBoolean(Chaos.setting("fills"));
-    private static final boolean REFUSES_ARRAYS = Boolean.parseBoolean(Chaos.setting("refusesArrays"));
+    private static final boolean FILLS_HEAP = Chaos.isSet("fills");
+    private static final boolean REFUSES_ARRAYS = Chaos.isSet("refusesArrays");
     private static volatile boolean isEnding;
 
     private MemoryStorms() {}
@@ -19,7 +20,7 @@ final class MemoryStorms {
     }
 
     static void overflow(Random random) throws InterruptedException {
-        Runnable plunge = random.nextBoolean() ? MemoryStorms::plunge : MemoryStorms::plungeNatively;
+        Runnable plunge = random.nextBoolean() ? MemoryStorms::plunge : PLUNGE_NATIVELY;
         Thread thread = new Thread(null, () -> {
             try {
                 plunge.run();
@@ -36,8 +37,6 @@ final class MemoryStorms {
         Truth.sink = new Object();
         plunge();
     }
-
-    private static final Runnable PLUNGE_NATIVELY = MemoryStorms::plungeNatively;
 
     private static void plungeNatively() {
         Truth.sink = new byte[200];

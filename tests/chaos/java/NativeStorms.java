@@ -3,7 +3,7 @@ import java.util.Random;
 /** Storms in native code; tests/native/chaos_storms.c has the other half. */
 final class NativeStorms {
     private static final boolean HAS_HANDLER = !Chaos.setting("handler").equals("none");
-    private static final boolean CHILDREN_EXIT = Boolean.parseBoolean(Chaos.setting("childrenExit"));
+    private static final boolean CHILDREN_EXIT = Chaos.isSet("childrenExit");
     private static Object nothing;
 
     private NativeStorms() {}

@@ -6,11 +6,13 @@ import jtally.Tally;
 /**
  * Usage: Starved LIBRARY OPTIONS CYCLES
  *
- * <p>Uses every part of the agent, over and over, while tests/native/chaos_starve.c fails another of
- * its allocations each time. Stops early once there is none left to fail.
+ * <p>Uses every part of the agent, over and over, while tests/native/chaos_starve.c fails another
+ * of its allocations each time. Stops early once there is none left to fail.
  */
 public final class Starved {
-    private static final String[] ENDINGS = {".pb.gz", ".html", ".jfr", ".collapsed", ".txt", ".json"};
+    private static final String[] ENDINGS = {
+        ".pb.gz", ".html", ".jfr", ".collapsed", ".txt", ".json",
+    };
     private static final Object[] KEPT = new Object[64];
 
     private Starved() {}
