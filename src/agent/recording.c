@@ -331,6 +331,8 @@ static void await_end(void) {
     for (unsigned before = ended_count;
          is_under_way && ended_count == before && !(is_exiting && has_delivered) && !is_late;)
         is_late = pthread_cond_timedwait(&has_progressed, &state_lock, &deadline) != 0;
+    /* With a full heap the writer can be long in attaching, after its files are safe. */
+    is_late &= !has_delivered;
     pthread_mutex_unlock(&state_lock);
     if (is_late)
         complain("gave up waiting for the profile to be written");
