@@ -270,3 +270,12 @@ def test_status_shows_the_cost_and_the_losses(jvm, jtally):
     assert 0 < shown["agent_cpu_nanos"] < shown["process_cpu_nanos"]
     assert shown["alloc_cost_nanos"] > 0 and shown["folds"] > 0 and shown["failed_writes"] == 0
     assert "capped at 4.00 MiB" in text and "failed writes: 0" in text
+
+
+def test_an_array_that_is_being_cleared_as_a_period_ends_counts_once(jvm, tmp_path):
+    """The JVM counts its bytes first, and raises its event last."""
+    size, count = 256 * MIB, 80
+    flags = ["-XX:+UseSerialGC", "-Xmx1g"]
+    jvm.run("SiteMix", count, f"{size}:{size}", agent="loop=1s,file=%t.pb.gz", flags=flags)
+    periods = [pprof.read(path) for path in tmp_path.glob("*.pb.gz")]
+    assert round(sum(period.total("alloc_space") for period in periods) / size) == count

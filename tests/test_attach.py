@@ -205,6 +205,7 @@ def test_the_live_heap_of_a_recording_that_the_java_api_started(jvm, jtally, tmp
         assert live_bytes() < 1024 * KIB, "only the list's own array is left"
 
         (tmp_path / "gone").rmdir()
+        (tmp_path / "gone").touch()  # so that the agent cannot make the folder again
         rescued = Path(re.search(r"wrote (.*)", jtally("stop", app.pid, status=1).stderr)[1])
         assert pprof.read(rescued).total("alloc_space", frame="Resident.keep") > 0
         rescued.unlink()

@@ -4,6 +4,7 @@ import base64
 import contextlib
 import json
 import os
+import select
 import signal
 import socket
 import urllib.parse
@@ -13,7 +14,7 @@ from pathlib import Path
 import pytest
 
 from harness import background, fleet, pprof
-from harness.background import wait_until
+from harness.background import TIMEOUT_SECONDS, wait_until
 from harness.paths import JTALLY, fetch
 
 MIB = 1 << 20
@@ -120,12 +121,15 @@ def test_refusals_and_limits(jvm, site):
         assert site.request("/", {"Content-Length": "1000000000"}, "POST")[0] == 405
 
         with contextlib.ExitStack() as stack:
-            for _ in range(9):
-                client = stack.enter_context(socket.create_connection(("127.0.0.1", site.port)))
+            address = ("127.0.0.1", site.port)
+            clients = [stack.enter_context(socket.create_connection(address)) for _ in range(9)]
+            for client in clients:
                 client.sendall(
                     b"GET /debug/pprof/heap?seconds=3600 HTTP/1.0\r\nHost: localhost\r\n\r\n"
                 )
-            wait_until(lambda: site.request("/debug/pprof/profile")[0] == 429)
+            [refused] = select.select(clients, [], [], TIMEOUT_SECONDS)[0]
+            assert b" 429 " in refused.recv(100)
+            assert site.request("/debug/pprof/profile")[0] == 429
             assert site.metrics()
         wait_until(lambda: site.request("/debug/pprof/profile")[0] == 404)
 

@@ -348,5 +348,6 @@ void recording_stop(JNIEnv *jni) {
 
 void recording_finish_at_exit(JNIEnv *jni) {
     is_exiting = true;
+    housekeeper_leave_jvm();
     recording_stop(jni);
 }

@@ -238,6 +238,7 @@ void features_probe(jvmtiEnv *jvmti, JNIEnv *jni, void (*failed)(const char *mes
     jint version = 0;
     (*jvmti)->GetVersionNumber(jvmti, &version);
     features.java_version = (version & JVMTI_VERSION_MASK_MAJOR) >> JVMTI_VERSION_SHIFT_MAJOR;
+    features.allocates_silently = features.java_version < 21 && !vmstructs_flag_is_on("UseTLAB");
     features.thread_name = find_thread_field(jni, "name", "Ljava/lang/String;");
     features.thread_id = find_thread_field(jni, "tid", "J");
     features.thread_vm_thread = find_thread_field(jni, "eetop", "J");

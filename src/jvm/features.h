@@ -26,6 +26,8 @@ struct features {
     /* JNI reads a number from any field, whatever its type, with no change of thread state. */
     bool raw_fields;
     bool narrow_references;
+    /* Before JDK 21, compiled code without a TLAB takes from a contiguous eden and tells nobody. */
+    bool allocates_silently;
     jfieldID thread_name, thread_id, thread_vm_thread, class_klass;
 };
 

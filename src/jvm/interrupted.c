@@ -316,9 +316,11 @@ static bool try_moved_return(struct search *search) {
 /* Dispatch stubs and adapters have no frame, but save every register when they call the JVM. */
 static bool try_frameless_stub(struct search *search, uintptr_t blob) {
     uintptr_t sp = search->top.sp;
-    if (!search->top.context)
-        return try_return_slot(search, sp, false) || try_scan(search, sp, OUR_CALL);
     bool is_adapter = strstr(blob_name(blob), "I2C");
+    /* An adapter calls out only from below its saved registers, where any word may be stale. */
+    if (!search->top.context)
+        return (!is_adapter && try_return_slot(search, sp, false)) ||
+               try_scan(search, sp, OUR_CALL);
     return (is_adapter && try_entering_compiled(search, blob)) || try_moved_return(search) ||
            (is_adapter && try_call_of_method(search)) || try_return_slot(search, sp, false) ||
            try_slots(search, sp, MAX_BARRIER_WORDS, MAYBE_OUR_CALL) || try_interpreter(search);

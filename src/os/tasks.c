@@ -11,12 +11,8 @@
 #define TASK_FOLDER "/proc/self/task"
 
 int tasks_count(void) {
-    /* Finding the folder takes ten times as long as asking it. */
-    static _Atomic int folder = -1;
-    if (folder < 0)
-        folder = open(TASK_FOLDER, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     struct stat status;
-    return fstat(folder, &status) == 0 ? (int)status.st_nlink - 2 : -1;
+    return stat(TASK_FOLDER, &status) == 0 ? (int)status.st_nlink - 2 : -1;
 }
 
 void tasks_visit(void (*visit)(pid_t tid)) {

@@ -7,7 +7,7 @@
 
 #define TASK_NAME_BYTES 16
 
-/* One system call, however many there are. -1 without /proc. Keeps a descriptor open. */
+/* One system call, however many there are. -1 without /proc. */
 int tasks_count(void);
 
 void tasks_visit(void (*visit)(pid_t tid));

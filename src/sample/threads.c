@@ -312,12 +312,12 @@ void threads_end_totals(void) {
     threads_reap(ignore_totals, NULL);
 }
 
-/* What a late event would own up to, for a thread that may never have one: it has ended, or has no
- * TLAB. Before JDK 21, compiled code without one takes from a contiguous eden and tells nobody. */
+/* What a late event would own up to, for a thread that may never have one. Any other that is past
+ * its point may just be clearing a large array, whose sample is still to come. */
 static uint64_t overdue_bytes(const struct thread_record *record, uint64_t counter_bytes) {
     uint64_t point = record->gap.point;
     if (!record->has_gap || record->resume_bytes || point >= counter_bytes ||
-        (record->vm_thread && peek_word(record->vm_thread + layout.thread.tlab_top)))
+        (record->vm_thread && !features.allocates_silently))
         return 0;
     return record->gap.interval_bytes + (counter_bytes - point);
 }
