@@ -18,7 +18,10 @@ from harness.process import environment
 POLL_SECONDS = 0.05
 # A longer step of the clock means that the driver and its JVMs were stopped.
 LONGEST_STEP_SECONDS = 2
+# For each stage of a round. A JVM that is starved of CPU time is slow, but still reaches the next.
 PATIENCE_SECONDS = 90
+STAGE = re.compile(r"^(running|steps|ending)", re.M)
+THREAD_DUMP_SECONDS = 3
 ENDING_SIGNALS = {"sigterm": signal.SIGTERM, "sigkill": signal.SIGKILL}
 # The JVM prints these about native code, and only the agent or another can deserve them.
 JNI_COMPLAINT = re.compile(r"^(WARNING in native method|WARNING: JNI|FATAL ERROR).*", re.M)
@@ -35,6 +38,7 @@ class Outcome:
 
 def save_stacks(pid: int, folder: Path) -> None:
     os.kill(pid, signal.SIGQUIT)
+    time.sleep(THREAD_DUMP_SECONDS)
     with (folder / "stacks.txt").open("w") as stacks:
         for task in Path(f"/proc/{pid}/task").iterdir():
             subprocess.run(["cat", task / "comm", task / "syscall"], stdout=stacks, stderr=stacks)
@@ -67,7 +71,7 @@ def watch(meddling: meddlers.Meddling, has_agent: bool) -> Outcome:
     outcome = Outcome(meddling.faults)
     ending_signal = ENDING_SIGNALS.get(round_["ending"])
     threads = None
-    events = ""
+    events, stages = "", 0
     seconds, before = 0.0, time.monotonic()
     try:
         while not has_ended(pid) and not must_stop.wait(POLL_SECONDS):
@@ -76,6 +80,8 @@ def watch(meddling: meddlers.Meddling, has_agent: bool) -> Outcome:
             seconds += step
             if (folder / "events.txt").exists():
                 events = (folder / "events.txt").read_text()
+            if (reached := len(STAGE.findall(events))) > stages:
+                stages, seconds = reached, 0
             if "running" in events:
                 outcome.storm_seconds += step
                 threads = start_meddlers(meddling, has_agent) if threads is None else threads
