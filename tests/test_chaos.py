@@ -5,6 +5,7 @@ import pytest
 from chaos import runner, starve
 from chaos.plan import CHOICES, plan_round
 from harness import jdk as jdks
+from harness.jvm import Jvm
 
 CALM = {
     "compiler": "tiered",
@@ -74,6 +75,14 @@ def test_another_profilers_breakpoints_may_stop_our_threads(jvm, tmp_path):
     """Without the heap sampler, async-profiler traps every thread that takes a new TLAB."""
     choices = {"neighbour": "async-last", "control": "restart", "storms": "restart,garbage"}
     play(jvm.jdk, "G1", tmp_path, 1, **choices)
+
+
+@pytest.mark.matrix_only
+def test_checked_jni_does_not_make_generational_zgc_keep_garbage(tmp_path):
+    jvm = Jvm(jdks.find_jdk(25), "Z", tmp_path)
+    recording = jvm.record("OneObjectThreads", 1, flags=["-Xcheck:jni"])
+    assert "no live heap" in recording.stderr
+    assert {"alloc_space", "inuse_space"} & set(recording.profile.columns) == {"alloc_space"}
 
 
 def test_each_allocation_fails_in_turn(jvm, tmp_path):

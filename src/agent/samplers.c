@@ -6,6 +6,7 @@
 #include "agent/runtime.h"
 #include "base/memory.h"
 #include "control/selectors.h"
+#include "jvm/collections.h"
 #include "jvm/vmstructs.h"
 #include "os/clock.h"
 #include "sample/alloc.h"
@@ -87,6 +88,15 @@ static bool acquire_sampler(JNIEnv *jni) {
     return false;
 }
 
+/* A checked IsSameObject marks the object. Generational ZGC is nearly always marking while we look,
+ * so garbage would stay for good, and pass for a leak. */
+static bool can_follow_objects(void) {
+    if (collections.lingering_from_bytes > 0 || !vmstructs_flag_is_on("CheckJNICalls"))
+        return true;
+    complain("there is no live heap, as -Xcheck:jni would make generational ZGC keep garbage");
+    return false;
+}
+
 static void prepare_cpu(void) {
     static bool knows_stubs;
     /* Without this, compiled code is described only at safepoints. */
@@ -109,7 +119,8 @@ void samplers_prepare(struct samplers *samplers, const struct options *options, 
         .cpu = options->cpu_nanos > 0,
         .accounts = options->accounts.size > 0,
     };
-    samplers->contents.live = samplers->contents.allocation && options->live == LIVE_ON;
+    samplers->contents.live =
+        samplers->contents.allocation && options->live == LIVE_ON && can_follow_objects();
     stack_configure(stack_methods[options->stacks]);
     scope_pool_set_limit(options->memory_bytes / SCOPES_SHARE_OF_MEMORY);
     set_patterns(samplers, options);
