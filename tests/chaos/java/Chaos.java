@@ -106,15 +106,14 @@ public final class Chaos {
         STORMS.forEach(Thread::start);
         tell("running");
 
-        // Counting ticks leaves out the time for which the process was stopped.
-        int ticks = Integer.parseInt(setting("millis")) / TICK_MILLIS;
-        int handlerTick = setting("handler").equals("after") ? random.nextInt(ticks) : -1;
-        for (int tick = 0; tick < ticks; tick++) {
-            if (tick == handlerTick) {
-                NativeStorms.installHandler();
-            }
-            Thread.sleep(TICK_MILLIS);
+        int millis = Integer.parseInt(setting("millis"));
+        if (setting("handler").equals("after")) {
+            int before = random.nextInt(millis);
+            Thread.sleep(before);
+            NativeStorms.installHandler();
+            millis -= before;
         }
+        Thread.sleep(millis);
         MemoryStorms.stopExhausting();
         awaitProgress();
         tell("ending", NativeStorms.processCpuNanos());
