@@ -229,7 +229,11 @@ def test_sigkill_leaves_whole_files(jvm, seed):
 )
 def test_the_cap_holds_with_dumps_in_every_format(jvm, jtally, cap_mib, rounds, kinds):
     options = f"alloc=1k,memory={cap_mib}m,flush=200ms,{OTHER_FILES}"
-    recording = jvm.record("Endless", rounds, 0, *kinds.split(), agent=options, jars=[JAR])
+    # Inlined part of the way through, the late site would be two stacks, and the first a rare one.
+    flags = ["-XX:CompileCommand=quiet", "-XX:CompileCommand=dontinline,Endless::late"]
+    recording = jvm.record(
+        "Endless", rounds, 0, *kinds.split(), agent=options, flags=flags, jars=[JAR]
+    )
     profile = recording.profile
     assert (
         0

@@ -11,6 +11,9 @@
 static const char *const weight_columns[] = {COLUMN_ALLOC_SPACE, COLUMN_EXACT_ALLOC_SPACE,
                                              COLUMN_CPU, COLUMN_EXACT_CPU};
 #define WEIGHTS ARRAY_LENGTH(weight_columns)
+/* A weight's share is of this total at least. Between close folds there may be a single CPU sample,
+ * and as all of the recent time, each of its frames would outrank a heavy site. */
+static const double least_totals[WEIGHTS] = {0, 0, NANOS_PER_SECOND, NANOS_PER_SECOND};
 
 #define MAX_LABELS 32
 /* Of a sample that is still needed, whatever it weighs. */
@@ -22,6 +25,8 @@ static const char *const weight_columns[] = {COLUMN_ALLOC_SPACE, COLUMN_EXACT_AL
 #define BYTES_PER_LABEL 6144
 /* Stack nodes are halved this many times before anything else is given up. */
 #define CALLER_HALVINGS 3
+/* But in a small tree, rare sites go before the callers of the heaviest. */
+#define LEAST_CALLER_BYTES ((size_t)256 * BYTES_PER_NODE)
 
 /* A score for each id of some kind, and the lowest that is kept. */
 struct ranking {
@@ -151,7 +156,8 @@ static void score_samples(struct fold *fold, const struct folder *folder) {
         read_both_weights(folder, fold, columns, id, weights);
         float score = fold->sample_scores[id] + (has_value(fold, id) ? LEAST_SCORE : 0);
         for (size_t i = 0; i < ARRAY_LENGTH(weights); i++)
-            score += weights[i] > 0 ? (float)(weights[i] / totals[i]) : 0;
+            if (weights[i] > 0)
+                score += (float)(weights[i] / MAX(totals[i], least_totals[i % WEIGHTS]));
         fold->sample_scores[id] = score;
         const struct profile_sample *sample = profile_sample(source, id);
         const struct profile_stack *leaf = profile_stack(source, sample->stack);
@@ -331,8 +337,10 @@ bool folder_shrink(struct folder *folder, struct profile *profile, struct live *
     } else if (is_scored) {
         for (int halvings = 0; !fits && halvings < CALLER_HALVINGS; halvings++)
             fits = try_fold(&fold, target_bytes >> halvings, target_bytes, target_bytes, &folded);
-        for (size_t bytes = target_bytes; !fits && bytes > 0; bytes = bytes * 2 / 3)
-            fits = try_fold(&fold, bytes >> CALLER_HALVINGS, bytes, target_bytes, &folded);
+        for (size_t bytes = target_bytes; !fits && bytes > 0; bytes = bytes * 2 / 3) {
+            size_t caller_bytes = MAX(bytes >> CALLER_HALVINGS, MIN(bytes, LEAST_CALLER_BYTES));
+            fits = try_fold(&fold, caller_bytes, bytes, target_bytes, &folded);
+        }
     }
     if (fits) {
         remember_weights(folder, &fold, profile_sample_count(&folded));

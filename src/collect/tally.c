@@ -8,6 +8,8 @@
 #include "profile/schema.h"
 
 #define NO_ACTIVITY ACTIVITY_COUNT
+/* Aiming lower would give up heavy stacks and save little. */
+#define LEAST_FOLDED_BYTES (100 * KIB)
 /* An indexed symbol takes 8 bytes, so they get a quarter of the cap at most. */
 #define CAP_BYTES_PER_SYMBOL 32
 
@@ -55,7 +57,7 @@ static size_t tree_bytes(const struct tally *tally) {
 }
 
 static bool fold(struct tally *tally, size_t target_bytes) {
-    bool is_folded = shrink(tally, target_bytes);
+    bool is_folded = shrink(tally, MAX(target_bytes, LEAST_FOLDED_BYTES));
     tally->totals.counts.folds += is_folded;
     return is_folded;
 }
