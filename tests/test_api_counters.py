@@ -4,7 +4,6 @@ import pytest
 
 from harness import api
 
-ONE_CARRIER = ["-Djdk.virtualThreadScheduler.parallelism=1"]
 FOUR_CARRIERS = ["-Djdk.virtualThreadScheduler.parallelism=4"]
 with_and_without_sampling = pytest.mark.parametrize(
     "agent", [None, "alloc=16k,cpu=1ms"], ids=["jar", "sampled"]
@@ -71,4 +70,4 @@ def test_ten_thousand_virtual_threads_hold_only_their_own_bytes(jvm_per_jdk):
 
 @pytest.mark.since_jdk(21)
 def test_a_parked_virtual_thread_is_not_charged_for_its_carrier(jvm_per_jdk):
-    api.run(jvm_per_jdk, "Virtuals.parkedBesideABusyOne", flags=ONE_CARRIER)
+    api.run(jvm_per_jdk, "Virtuals.parkedBesideABusyOne", flags=api.ONE_CARRIER)

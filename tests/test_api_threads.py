@@ -76,7 +76,7 @@ def test_patterns_follow_late_and_renamed_threads(jvm_per_jdk):
 
 @pytest.mark.since_jdk(21)
 def test_the_switch_and_the_labels_follow_virtual_threads(jvm_per_jdk):
-    agent, flags = "alloc=8k,cpu=1ms,threads=web-*", ["-Djdk.virtualThreadScheduler.parallelism=1"]
+    agent, flags = "alloc=8k,cpu=1ms,threads=web-*", api.ONE_CARRIER
     profile = api.record(jvm_per_jdk, "Virtuals.sampling", agent=agent, flags=flags).profile
     for tenant in ("chosen", "named"):
         assert_sampled_at(profile, 8 * KIB, tenant=tenant)

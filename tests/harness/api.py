@@ -58,3 +58,10 @@ def comparison(estimate: int, truth: int, interval_bytes: int) -> tuple[int, int
 def file_names(folder: Path) -> list[str]:
     """Of what a run left, beside its statement of the truth."""
     return sorted(path.name for path in folder.rglob("*") if path.name != "truth.txt")
+
+
+# Without the second, the scheduler adds a carrier when the first one blocks.
+ONE_CARRIER = [
+    "-Djdk.virtualThreadScheduler.parallelism=1",
+    "-Djdk.virtualThreadScheduler.maxPoolSize=1",
+]
