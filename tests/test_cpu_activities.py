@@ -51,6 +51,11 @@ def assert_adds_up(profile, kernel, short_threads=0):
     found["application"] -= total - profile.count("process_cpu_nanos")
     shares = {kind: found[kind] / truth for kind in found | kernel}
     assert shares == pytest.approx({kind: kernel[kind] / truth for kind in shares}, abs=LIMIT)
+    # Some collectors end their threads before the last file is written.
+    exact = profile.sum_by("exact_cpu", kind_of)
+    assert exact["gc"] == pytest.approx(kernel["gc"], abs=LIMIT * truth)
+    own = profile.sum_by("exact_cpu", lambda s: s.labels["thread"].startswith("jtally "))[True]
+    assert profile.count("agent_cpu_nanos") == exact["profiler"] == own
 
 
 def assert_collections_are_gc(profile, kernel):

@@ -117,7 +117,7 @@ void exhaustion_write_evidence(void) {
 void JNICALL exhaustion_on_event(jvmtiEnv *jvmti, JNIEnv *jni, jint flags, const void *reserved,
                                  const char *description) {
     (void)jvmti, (void)reserved;
-    if (!recording_is_running() || activity_is_ours)
+    if (!recording_is_running() || activity_is_ours || activity_is_sampling)
         return;
     pthread_mutex_lock(&event_lock);
     if (!first_description || clock_nanos(CLOCK_MONOTONIC) >= event_due_nanos) {

@@ -13,7 +13,7 @@
 
 #define VM_THREAD_NAME "VM Thread"
 
-THREAD_LOCAL bool activity_is_ours;
+THREAD_LOCAL bool activity_is_ours, activity_is_sampling;
 
 static _Atomic uintptr_t operation_address;
 static THREAD_LOCAL bool is_in_collection;
@@ -132,11 +132,10 @@ HOT void activity_of_self(uintptr_t announced, struct thread_kind *kind, struct 
         doing->activity = features.activities ? activity_by_state(doing->vm_thread) : ACTIVITY_JAVA;
         doing->is_vm_thread = doing->is_compiler = false;
     }
-    if (activity_is_ours) {
+    if (activity_is_ours || activity_is_sampling)
         doing->activity = ACTIVITY_PROFILER;
-        if (!doing->runs_java)
-            doing->home = ACTIVITY_PROFILER;
-    }
+    if (activity_is_ours)
+        doing->home = ACTIVITY_PROFILER;
 }
 
 void activity_find_operation_address(struct symbols *symbols) {

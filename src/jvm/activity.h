@@ -41,8 +41,8 @@ struct thread_kind {
     char name[OS_THREAD_NAME_BYTES]; /* valid UTF-8; not read for an announced application thread */
 };
 
-/* Set while a thread works for the agent. */
-extern THREAD_LOCAL bool activity_is_ours;
+/* Set for good on the agent's own threads, and on any other while it takes an allocation sample. */
+extern THREAD_LOCAL bool activity_is_ours, activity_is_sampling;
 
 /* `announced` is the thread's JavaThread if JVMTI has told of it, and otherwise 0. */
 void activity_of_self(uintptr_t announced, struct thread_kind *kind, struct doing *doing);

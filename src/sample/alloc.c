@@ -276,8 +276,7 @@ ALWAYS_INLINE double draw_timing(const struct thread_record *self) {
 
 HOT void JNICALL alloc_on_event(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jobject object,
                                 jclass class, jlong size) {
-    bool was_ours = activity_is_ours;
-    activity_is_ours = true;
+    activity_is_sampling = true;
     atomic_signal_fence(memory_order_seq_cst);
     double timed_for = draw_timing(thread_self);
     int64_t start_nanos = UNLIKELY(timed_for > 0) ? clock_nanos(CLOCK_THREAD_CPUTIME_ID) : 0;
@@ -286,5 +285,5 @@ HOT void JNICALL alloc_on_event(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jo
         budget_charge(
             (int64_t)(timed_for * (double)(clock_nanos(CLOCK_THREAD_CPUTIME_ID) - start_nanos)));
     atomic_signal_fence(memory_order_seq_cst);
-    activity_is_ours = was_ours;
+    activity_is_sampling = false;
 }

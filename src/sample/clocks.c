@@ -80,7 +80,8 @@ static struct thread_clock *create_clock(pid_t tid, struct thread_record *java) 
 }
 
 static void start_polling(struct thread_clock *clock) {
-    clock->home = ACTIVITY_NATIVE;
+    if (clock->home != ACTIVITY_PROFILER)
+        clock->home = ACTIVITY_NATIVE;
     clock->name_reads_left = NAME_READS;
     if (clock->is_polled)
         return;
@@ -104,7 +105,7 @@ void clocks_announce(struct thread_record *record) {
     if (clock) {
         if (clock->is_parked)
             restart_timer(clock);
-        clock->home = ACTIVITY_JAVA;
+        clock->home = record == thread_self && activity_is_ours ? ACTIVITY_PROFILER : ACTIVITY_JAVA;
         clock->announced_nanos = own_nanos;
         clock->weighed_nanos = 0;
         clock->java = record;
@@ -162,6 +163,7 @@ static bool read_clock(struct thread_clock *clock) {
         read_name(clock);
     }
     clock->seen_nanos = nanos;
+    clock->weighed_when_seen_nanos = clock->weighed_nanos;
     return true;
 }
 
@@ -177,16 +179,20 @@ static void visit_clock(const struct thread_clock *clock, thread_visitor *visit,
 }
 
 enum poll_reach {
-    POLL_ENDED,  /* Java threads that have ended since the last time */
-    POLL_MORTAL, /* all but the JVM's collectors and the like, which last as long as it does */
+    POLL_ENDED,   /* Java threads that have ended since the last time */
+    POLL_CHANGED, /* all but the JVM's collectors and the like, while they are idle */
     POLL_ALL
 };
 
 static bool is_within(const struct thread_clock *clock, enum poll_reach reach) {
     if (reach == POLL_ENDED)
         return clock->name_reads_left == NAME_READS;
-    bool lasts = clock->home == ACTIVITY_GC || clock->home == ACTIVITY_VM;
-    return reach == POLL_ALL || clock->name_reads_left > 0 || !lasts;
+    /* These end only as the JVM exits, but then some do so before the last file is written. */
+    bool lasts = clock->home == ACTIVITY_GC || clock->home == ACTIVITY_VM ||
+                 clock->home == ACTIVITY_PROFILER;
+    bool is_idle = !clock->is_parked && clock->timer != THREAD_TIMER_NONE &&
+                   clock->weighed_nanos == clock->weighed_when_seen_nanos;
+    return reach == POLL_ALL || clock->name_reads_left > 0 || !lasts || !is_idle;
 }
 
 /* The lock is dropped between threads, so that none waits long to start; only this function
@@ -238,11 +244,10 @@ void clocks_poll(thread_visitor *visit, void *context) {
     if (now_nanos < due_nanos)
         return;
     int64_t cost_nanos = -clock_nanos(CLOCK_THREAD_CPUTIME_ID);
-    poll_clocks(POLL_MORTAL, visit, context);
-    if (tasks_count() != clock_count) {
-        poll_clocks(POLL_ALL, visit, context);
-        discover_new_threads();
-    }
+    int task_count = tasks_count();
+    poll_clocks(task_count < clock_count ? POLL_ALL : POLL_CHANGED, visit, context);
+    if (task_count != clock_count)
+        tasks_visit(discover);
     cost_nanos += clock_nanos(CLOCK_THREAD_CPUTIME_ID);
     if (clock_count >= FEW_THREADS)
         due_nanos = now_nanos + MIN(cost_nanos * POLL_COST_FACTOR, MAX_POLL_WAIT_NANOS);

@@ -27,6 +27,7 @@ struct thread_clock {
     int timer;
     int64_t announced_nanos; /* when the thread announced itself, or -1 */
     int64_t seen_nanos;      /* at the last poll */
+    int64_t weighed_when_seen_nanos;
     int64_t accounted_nanos; /* already given out in totals */
     int name_reads_left;
     bool is_polled;

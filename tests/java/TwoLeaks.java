@@ -25,6 +25,8 @@ public final class TwoLeaks {
         int lateSize = Integer.parseInt(arguments[2]);
         early = new byte[(int) (bytes / earlySize)][];
         late = new byte[(int) (bytes / lateSize)][];
+        // Loading these classes keeps a few small arrays, which must not pass for the leak's.
+        Heap.churn(Truth.lengthFor(lateSize));
         leakEarly(earlySize);
         leakLate(lateSize);
         Heap.collect();
