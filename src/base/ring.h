@@ -58,11 +58,15 @@ static inline bool ring_publish(struct ring *ring) {
     return ring_exceeds(ring, ring->reserved, ring->capacity / 2);
 }
 
-/* Consumer: passes each record published so far to `take`, then frees their room. */
-ALWAYS_INLINE void ring_drain(struct ring *ring, void (*take)(void *context, const void *record),
-                              void *context) {
+/* Consumer: the position after the records published so far. */
+static inline size_t ring_end(struct ring *ring) {
+    return atomic_load_explicit(&ring->published, memory_order_acquire);
+}
+
+/* Consumer: passes each record before `end` to `take`, then frees their room. */
+ALWAYS_INLINE void ring_drain(struct ring *ring, size_t end,
+                              void (*take)(void *context, const void *record), void *context) {
     const struct ring view = {.storage = ring->storage, .capacity = ring->capacity};
-    size_t end = atomic_load_explicit(&ring->published, memory_order_acquire);
     size_t position = atomic_load_explicit(&ring->consumed, memory_order_relaxed);
     while (position != end) {
         const size_t *header = ring_word(&view, position);

@@ -220,10 +220,16 @@ struct mark *collector_mark_start(struct collector *collector) {
     return mark;
 }
 
+static void take_counters(struct tally *tally) {
+    struct reading reading;
+    tally_drain_to_reading(tally, true, &reading);
+    totals_add_reading(&tally->totals, &reading);
+    reading_deinit(&reading);
+}
+
 struct mark *collector_mark_now(struct collector *collector, struct profile *counts) {
-    struct totals *running = collector_hold(collector);
-    if (running)
-        totals_add_running(running, true);
+    if (collector_hold(collector))
+        take_counters(&collector->tally);
     struct mark *mark = tally_mark(&collector->tally);
     totals_describe(&collector->tally.totals, counts);
     collector_let_go(collector);
@@ -243,13 +249,14 @@ void collector_forget_before(struct collector *collector, struct mark *mark) {
 }
 
 static bool copy_between(struct collector *collector, const struct mark *from,
-                         const struct mark *to, struct profile *snapshot) {
+                         const struct mark *to, const struct reading *reading,
+                         struct profile *snapshot) {
     struct totals copy = collector->tally.totals;
     bool is_whole = profile_copy(&collector->tally.totals.profile, &copy.profile);
     if (is_whole) {
         marks_subtract(from, to, &copy.profile);
-        if (!collector->has_finished && !to)
-            totals_add_running(&copy, false);
+        if (reading)
+            totals_add_reading(&copy, reading);
         totals_add_accounts(&copy, from, to);
         totals_describe(&copy, &copy.profile);
         live_complete(&collector->tally.live, &copy.profile);
@@ -264,8 +271,13 @@ bool collector_snapshot(struct collector *collector, const struct mark *from, co
     struct tally *tally = &collector->tally;
     /* At the end, a reader's last period takes the room that a fold would. */
     bool is_growing = collector_hold(collector) || marks_count_filled(&tally->marks);
+    bool is_until_now = !collector->has_finished && !to;
+    struct reading reading = {0};
+    if (is_until_now)
+        tally_drain_to_reading(tally, false, &reading);
     bool is_whole;
-    while ((is_whole = copy_between(collector, from, to, snapshot))) {
+    while (
+        (is_whole = copy_between(collector, from, to, is_until_now ? &reading : NULL, snapshot))) {
         tally->room.snapshot_bytes = room_needed_by(snapshot, is_reworked);
         if (tally_has_room(tally, is_growing))
             break;
@@ -273,6 +285,7 @@ bool collector_snapshot(struct collector *collector, const struct mark *from, co
         if (!(is_whole = tally_halve(tally)))
             break;
     }
+    reading_deinit(&reading);
     collector->has_passed_cap |=
         room_is_exceeded(&tally->room, profile_held_bytes(&tally->totals.profile));
     if (is_whole && collector->has_passed_cap)
@@ -294,6 +307,6 @@ void collector_finish(struct collector *collector) {
     /* Threads run on. What they sample from here is not queued, but counted as unattributed. */
     (void)lanes_close();
     drain(collector);
-    totals_add_running(&collector->tally.totals, true);
+    take_counters(&collector->tally);
     pthread_mutex_unlock(&collector->lock);
 }

@@ -246,13 +246,31 @@ static void take_record(void *context, const void *bytes) {
     }
 }
 
-void tally_drain(struct tally *tally) {
+static void note_ring_ends(struct tally *tally) {
+    for (uint32_t i = 0; i < lanes.count; i++)
+        tally->lanes[i].ring_end = ring_end(&lanes.all[i].ring);
+}
+
+static void drain_rings(struct tally *tally) {
     room_measure(&tally->room, tree_bytes(tally));
     tally->profile_bytes = room_for_tree(&tally->room);
     for (uint32_t i = 0; i < lanes.count; i++)
-        ring_drain(&lanes.all[i].ring, take_record, &(struct drain){tally, &tally->lanes[i]});
+        ring_drain(&lanes.all[i].ring, tally->lanes[i].ring_end, take_record,
+                   &(struct drain){tally, &tally->lanes[i]});
+}
+
+void tally_drain(struct tally *tally) {
+    note_ring_ends(tally);
+    drain_rings(tally);
     totals_reap_threads(&tally->totals);
     fold_if_full(tally, 0);
+}
+
+/* A thread that ends meanwhile is in the reading, so none is reaped. */
+void tally_drain_to_reading(struct tally *tally, bool takes, struct reading *reading) {
+    reading_take(reading, tally->totals.contents.cpu, takes);
+    note_ring_ends(tally);
+    drain_rings(tally);
 }
 
 struct mark *tally_mark(struct tally *tally) {

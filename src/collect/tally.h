@@ -18,6 +18,7 @@ struct tally_step {
 };
 
 struct tally_lane {
+    size_t ring_end; /* how far the next drain goes */
     struct tally_step *steps;
     uint32_t root;         /* the stack that the steps stand on */
     uint32_t placed_count; /* steps whose `stack` is current */
@@ -54,6 +55,10 @@ void tally_deinit(struct tally *tally);
 /* Takes all that the rings hold, and the totals of ended threads. The profile may be folded, which
  * changes its ids. */
 void tally_drain(struct tally *tally);
+
+/* Reads the counters, and then takes the samples up to that moment and no later ones, however long
+ * that lasts. With `takes`, the counters count from here on. */
+void tally_drain_to_reading(struct tally *tally, bool takes, struct reading *reading);
 
 /* Whether the promises of `room` can be kept. If not, halving helps, unless there is no memory. */
 bool tally_has_room(const struct tally *tally, bool is_growing);

@@ -101,12 +101,9 @@ void totals_poll_threads(struct totals *totals) {
     clocks_poll(add_thread, totals);
 }
 
-static int64_t process_nanos_so_far(const struct totals *totals) {
-    return clock_nanos(CLOCK_PROCESS_CPUTIME_ID) - totals->process_nanos_at_start;
-}
-
 void totals_fill_point(const struct totals *totals, struct timeline_point *point) {
-    point->values[TIMELINE_CPU_NANOS] = process_nanos_so_far(totals);
+    point->values[TIMELINE_CPU_NANOS] =
+        clock_nanos(CLOCK_PROCESS_CPUTIME_ID) - totals->process_nanos_at_start;
     if (totals->contents.allocation)
         point->values[TIMELINE_ALLOC_BYTES] = (int64_t)totals->allocated_bytes;
     if (totals->contents.cpu) {
@@ -124,8 +121,7 @@ static int64_t sum_of_homes(const int64_t nanos[ACTIVITY_COUNT]) {
 
 /* The remainder is taken over kinds of thread. Taken thread by thread it would count each short
  * thread that had no sample, and not the excess of those that had one. */
-static void add_unsampled_cpu(struct totals *totals) {
-    int64_t process_nanos = process_nanos_so_far(totals);
+static void add_unsampled_cpu(struct totals *totals, int64_t process_nanos) {
     int64_t unseen_nanos = process_nanos - sum_of_homes(totals->exact_nanos);
     add_value(totals, FRAME_THREAD_TOTAL, VALUE_UNSEEN_THREADS, activity_name(ACTIVITY_NATIVE),
               TOTAL_EXACT_CPU, unseen_nanos);
@@ -140,13 +136,11 @@ static void add_unsampled_cpu(struct totals *totals) {
     totals->process_nanos = process_nanos;
 }
 
-void totals_add_running(struct totals *totals, bool takes) {
-    if (totals->contents.cpu) {
-        clocks_visit(takes, add_thread, totals);
-        add_unsampled_cpu(totals);
-    } else {
-        threads_visit(takes, add_thread, totals);
-    }
+void totals_add_reading(struct totals *totals, const struct reading *reading) {
+    reading_visit(reading, add_thread, totals);
+    totals->lacks_threads |= reading->threads.failed;
+    if (totals->contents.cpu)
+        add_unsampled_cpu(totals, reading->process_nanos - totals->process_nanos_at_start);
 }
 
 void totals_describe(const struct totals *totals, struct profile *profile) {
@@ -185,13 +179,18 @@ void totals_describe(const struct totals *totals, struct profile *profile) {
                          clocks_failure_count());
     if (profile_failed(&totals->profile))
         profile_add_note(profile, "the system ran out of memory, so some stacks are wrong");
+    if (totals->lacks_threads)
+        profile_add_note(profile, "the system ran out of memory, so exact totals are too low");
 }
 
 void totals_describe_now(const struct totals *totals, struct profile *profile) {
     struct totals counts_only = *totals;
     for (int i = 0; i < TOTAL_COLUMNS; i++)
         counts_only.columns[i] = -1;
-    totals_add_running(&counts_only, false);
+    struct reading reading;
+    reading_take(&reading, totals->contents.cpu, false);
+    totals_add_reading(&counts_only, &reading);
+    reading_deinit(&reading);
     totals_describe(&counts_only, profile);
 }
 

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "collect/marks.h"
+#include "collect/reading.h"
 #include "jvm/activity.h"
 #include "profile/history.h"
 #include "sample/threads.h"
@@ -41,6 +42,7 @@ struct totals {
     struct totals_contents contents;
     int columns[TOTAL_COLUMNS]; /* -1 when not recorded */
     struct totals_counts counts;
+    bool lacks_threads; /* as a reading found no memory */
     int64_t process_nanos_at_start;
     int64_t process_nanos; /* when the running threads were last added */
     uint64_t uncounted_scopes_at_start;
@@ -68,9 +70,9 @@ void totals_poll_threads(struct totals *totals);
 /* Sets the counts of allocation and CPU time so far. */
 void totals_fill_point(const struct totals *totals, struct timeline_point *point);
 
-/* Adds the counters of the running threads, and the CPU time that no sample saw. With `takes` they
- * count from here on, so they will not be added twice; without, do it to a copy. */
-void totals_add_running(struct totals *totals, bool takes);
+/* Adds the counters, and the CPU time that no sample saw. A reading that did not take them goes to
+ * a copy, or they would be added twice. */
+void totals_add_reading(struct totals *totals, const struct reading *reading);
 /* Sets the counts so far as facts of any profile. */
 void totals_describe(const struct totals *totals, struct profile *profile);
 /* The same with those of the running threads, and without a copy. */

@@ -108,7 +108,7 @@ static void receive_stack(void *context, const void *bytes) {
 
 static void drain_lanes(struct receiver *receivers) {
     for (uint32_t i = 0; i < lanes.count; i++)
-        ring_drain(&lanes.all[i].ring, receive_stack, &receivers[i]);
+        ring_drain(&lanes.all[i].ring, ring_end(&lanes.all[i].ring), receive_stack, &receivers[i]);
 }
 
 static void every_stack_arrives_while_caches_are_retired(void **state) {

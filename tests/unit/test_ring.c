@@ -52,7 +52,7 @@ static void records_of_any_size_cross_threads_whole_and_in_order(void **state) {
     pthread_t producer;
     assert_int_equal(pthread_create(&producer, NULL, produce, &ring), 0);
     for (uint64_t next = 0; next < RECORDS; sched_yield())
-        ring_drain(&ring, expect_next, &next);
+        ring_drain(&ring, ring_end(&ring), expect_next, &next);
     pthread_join(producer, NULL);
 }
 
@@ -69,7 +69,7 @@ static void a_full_ring_refuses_and_loses_nothing(void **state) {
     }
     assert_int_equal(sent, RING_BYTES / record_bytes);
     uint64_t received = 0;
-    ring_drain(&ring, expect_next, &received);
+    ring_drain(&ring, ring_end(&ring), expect_next, &received);
     assert_int_equal(received, sent);
     assert_non_null(ring_reserve(&ring, RING_BYTES / 4));
 }
