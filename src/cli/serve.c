@@ -2,6 +2,7 @@
 #include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
@@ -64,12 +65,23 @@ static bool skip_the_past(struct watch *watch, const struct options *options, st
     return link_ask_recording(&watch->link, request, error);
 }
 
+/* --memory bounds the relay, so it is met even when a running recording has another cap. */
+static void count_memory_as_met(struct buffer *given) {
+    const char **names = BUFFER_ITEMS(given, const char *);
+    size_t kept = 0;
+    for (size_t i = 0; i < BUFFER_COUNT(given, const char *); i++)
+        if (strcmp(names[i], "memory") != 0)
+            names[kept++] = names[i];
+    given->size = kept * sizeof *names;
+}
+
 static bool run(struct live_request *request, struct error *error) {
     if (!options_want_relay(&request->options) &&
         !options_set(&request->options, "http", DEFAULT_PORT, error))
         return false;
     signal(SIGPIPE, SIG_IGN); /* Ctrl-C also ends whatever our output is piped to. */
     signal(SIGCHLD, SIG_DFL); /* If it came to us ignored, the status would be thrown away. */
+    count_memory_as_met(&request->given);
 
     /* The relay is ours, so the agent must not start one too. */
     struct options defaults;
