@@ -55,7 +55,7 @@ export function leaksCard({
       : banner(
           "hue-other",
           "Too early to tell of leaks",
-          "The run has had too few collections to show a trend.",
+          "The run has had too few collections to show a trend, which takes six.",
         );
   }
   /** @param {Leak} leak */

@@ -21,6 +21,8 @@ struct signature {
 
 static const struct signature gzip_signature = SIGNATURE("\x1f\x8b", "gzipped twice");
 
+static const struct signature html_signature = SIGNATURE("<!DOCTYPE html", "an HTML page");
+
 static const struct signature utf16_signatures[] = {SIGNATURE("\xff\xfe", "little-endian"),
                                                     SIGNATURE("\xfe\xff", "big-endian")};
 
@@ -57,7 +59,7 @@ bool source_is_text(const struct buffer *content) {
 /* Collapsed stacks may start with a class such as "BZhandler". */
 static const char *foreign_kind(const struct buffer *content) {
     if (source_is_text(content))
-        return NULL;
+        return starts_with(content, &html_signature) ? html_signature.kind : NULL;
     if (starts_with(content, &gzip_signature))
         return gzip_signature.kind;
     for (size_t i = 0; i < ARRAY_LENGTH(foreign_signatures); i++)

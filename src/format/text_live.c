@@ -1,7 +1,10 @@
 /* The live heap in the text report. */
+#include <string.h>
+
 #include "format/text.h"
 #include "format/writers.h"
 #include "profile/facts.h"
+#include "profile/filter.h"
 #include "profile/schema.h"
 
 #define ROW_INDENT 2
@@ -71,7 +74,10 @@ static void put_heap(struct page *page, const struct profile *profile,
                       bytes_figure((double)live->predating_bytes).text);
     page_put_paragraph(page, "");
     int64_t peak_millis = profile_fact_number(profile, FACT_PEAK_MILLIS, -1);
-    if (peak_millis >= 0 && profile_find_column(profile, COLUMN_PEAK_SPACE) >= 0) {
+    /* The peak's objects have no age, so --survived leaves none of them. */
+    bool has_peak = profile_find_column(profile, COLUMN_PEAK_SPACE) >= 0 &&
+                    !strstr(profile_fact_or_empty(profile, FACT_FILTER), "--" LABEL_SURVIVED " ");
+    if (peak_millis >= 0 && has_peak) {
         put_estimate(page, profile, COLUMN_PEAK_SPACE);
         buffer_printf(&page->paragraph, " at its peak, at %s", millis_figure(peak_millis).text);
     }
@@ -217,7 +223,8 @@ static const char *why_no_leaks(const struct live_report *live) {
     if (live->history.point_count == 0)
         return "a trend needs the history of a single run";
     return live->can_show_trend ? "no site keeps growing"
-                                : "there were too few collections to show a trend";
+                                : "too few collections to show a trend, which takes six: "
+                                  "record for longer";
 }
 
 void text_put_live_tables(struct text_report *report) {
