@@ -8,23 +8,38 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/memory.h"
 #include "format/source.h"
 #include "format/unicode.h"
 #include "format/writers.h"
+#include "profile/walk.h"
 
 /* A frame that is yet to be visited. */
 struct cursor {
-    size_t path_bytes; /* of its callers */
+    uint32_t depth;
     uint32_t name;
     uint32_t stack;
     uint32_t line; /* in the stack's location, where 0 is the innermost */
 };
 
+/* What a cursor found. It is spelled a little later, when its samples have come from memory. */
+struct step {
+    uint32_t depth;
+    uint32_t name;
+    uint32_t samples;
+    bool has_sample_0;
+    bool is_last; /* of those that spell the same path */
+};
+
 struct collapser {
     const struct profile *profile;
-    struct buffer path;
     struct buffer pending; /* cursors; those that spell the same path are neighbours */
     struct buffer callees; /* cursors, of the frame that is being visited */
+
+    struct buffer path;
+    struct buffer caller_bytes; /* size_t, by depth: how much of the path is above that frame */
+    bool *is_plain;             /* by string: it is known to be spelled as it is */
+    int64_t sum;
 };
 
 static void append_frame(struct buffer *path, const char *name) {
@@ -45,12 +60,13 @@ static void append_frame(struct buffer *path, const char *name) {
 }
 
 /* Adds the stack's outermost frame that is inside the line `outside`. */
-static void add_callee(struct collapser *collapser, uint32_t stack, uint32_t outside) {
+static void add_callee(struct collapser *collapser, uint32_t depth, uint32_t stack,
+                       uint32_t outside) {
     const struct profile *profile = collapser->profile;
     size_t count;
     const struct profile_line *lines =
         profile_lines(profile, profile_stack(profile, stack)->location, &count);
-    struct cursor cursor = {.path_bytes = collapser->path.size, .stack = stack};
+    struct cursor cursor = {.depth = depth, .stack = stack};
     if (count) {
         cursor.line = (uint32_t)MIN(count, outside) - 1;
         cursor.name = profile_function(profile, lines[cursor.line].function).name;
@@ -59,10 +75,14 @@ static void add_callee(struct collapser *collapser, uint32_t stack, uint32_t out
 }
 
 /* This and the next recurse through a trie, which is no deeper than its hash has bits. */
-static void add_siblings(struct collapser *collapser, uint32_t id) {
-    for (; id; id = profile_stack(collapser->profile, id)->siblings[1]) {
-        add_callee(collapser, id, UINT32_MAX);
-        add_siblings(collapser, profile_stack(collapser->profile, id)->siblings[0]);
+static void add_siblings(struct collapser *collapser, uint32_t depth, uint32_t id) {
+    while (id) {
+        const uint32_t *siblings = profile_stack(collapser->profile, id)->siblings;
+        profile_prefetch_stack(collapser->profile, siblings[0]);
+        profile_prefetch_stack(collapser->profile, siblings[1]);
+        add_callee(collapser, depth, id, UINT32_MAX);
+        add_siblings(collapser, depth, siblings[0]);
+        id = siblings[1];
     }
 }
 
@@ -89,49 +109,90 @@ static void queue_callees(struct collapser *collapser) {
     callees->size = 0;
 }
 
-/* Moves the path to the next frame, and returns the weight that ends there. */
-static int64_t visit_next(struct collapser *collapser) {
-    const struct profile *profile = collapser->profile;
+static struct step visit_next(struct collapser *collapser) {
     const struct cursor *pending = collapser->pending.data;
-    size_t count = BUFFER_COUNT(&collapser->pending, *pending);
-    struct cursor first = pending[count - 1];
-    collapser->path.size = first.path_bytes;
-    append_frame(&collapser->path, profile_string(profile, first.name));
-    int64_t sum = 0;
-    for (; count && pending[count - 1].path_bytes == first.path_bytes &&
-           pending[count - 1].name == first.name;
-         count--) {
-        struct cursor cursor = pending[count - 1];
-        if (cursor.line > 0) {
-            add_callee(collapser, cursor.stack, cursor.line);
-            continue;
-        }
-        const struct profile_stack *stack = profile_stack(profile, cursor.stack);
-        sum = add_samples(profile, stack->samples, sum);
+    collapser->pending.size -= sizeof *pending;
+    size_t left = BUFFER_COUNT(&collapser->pending, *pending);
+    struct cursor cursor = pending[left];
+    struct step step = {
+        .depth = cursor.depth,
+        .name = cursor.name,
+        .has_sample_0 = !cursor.stack,
+        .is_last = !left || pending[left - 1].depth != cursor.depth ||
+                   pending[left - 1].name != cursor.name,
+    };
+    if (cursor.line > 0) {
+        add_callee(collapser, cursor.depth + 1, cursor.stack, cursor.line);
+    } else {
+        const struct profile_stack *stack = profile_stack(collapser->profile, cursor.stack);
+        step.samples = stack->samples;
+        profile_prefetch_sample(collapser->profile, step.samples);
         if (cursor.stack)
-            add_siblings(collapser, stack->children);
-        else /* No link can name sample 0. */
-            sum = add_saturating(sum, profile_values(profile, 0)[profile->default_column]);
+            add_siblings(collapser, cursor.depth + 1, stack->children);
     }
-    collapser->pending.size = count * sizeof *pending;
+    if (step.is_last)
+        queue_callees(collapser);
+    return step;
+}
+
+static void move_path(struct collapser *collapser, uint32_t depth, uint32_t name) {
+    struct buffer *path = &collapser->path;
+    size_t start = depth ? BUFFER_ITEMS(&collapser->caller_bytes, size_t)[depth - 1] : 0;
+    const char *text = profile_string(collapser->profile, name);
+    size_t bytes = interner_size(&collapser->profile->strings, name);
+    path->size = start;
+    if (depth && collapser->is_plain[name]) {
+        buffer_append(path, ";", 1);
+        buffer_append(path, text, bytes);
+    } else {
+        append_frame(path, text);
+        collapser->is_plain[name] = depth && path->size == start + 1 + bytes && !strchr(text, ';');
+    }
+    collapser->caller_bytes.size = depth * sizeof(size_t);
+    buffer_append(&collapser->caller_bytes, &path->size, sizeof(size_t));
+}
+
+static void spell(struct collapser *collapser, struct step step, struct sink *sink) {
+    const struct profile *profile = collapser->profile;
+    collapser->sum = add_samples(profile, step.samples, collapser->sum);
+    if (step.has_sample_0) /* No link can name it. */
+        collapser->sum =
+            add_saturating(collapser->sum, profile_values(profile, 0)[profile->default_column]);
+    if (!step.is_last)
+        return;
+    move_path(collapser, step.depth, step.name);
+    if (collapser->sum == 0)
+        return;
+    buffer_append(&sink->pending, collapser->path.data, collapser->path.size);
+    buffer_printf(&sink->pending, " %" PRId64 "\n", collapser->sum);
+    sink_drain(sink);
+    collapser->sum = 0;
+}
+
+static void put_stacks(struct collapser *collapser, struct sink *sink) {
+    add_callee(collapser, 0, 0, 0); /* The empty stack reads as one unknown frame. */
+    add_siblings(collapser, 0, profile_stack(collapser->profile, 0)->children);
     queue_callees(collapser);
-    return sum;
+    struct step steps[WALK_LEAD];
+    for (size_t visited = 0, spelled = 0; !collapser->caller_bytes.failed; spelled++) {
+        while (visited - spelled < WALK_LEAD && collapser->pending.size)
+            steps[visited++ % WALK_LEAD] = visit_next(collapser);
+        if (spelled == visited)
+            break;
+        spell(collapser, steps[spelled % WALK_LEAD], sink);
+    }
 }
 
 void collapsed_write(const struct profile *profile, struct sink *sink) {
-    struct collapser collapser = {.profile = profile};
-    add_callee(&collapser, 0, 0); /* The empty stack reads as one unknown frame. */
-    add_siblings(&collapser, profile_stack(profile, 0)->children);
-    queue_callees(&collapser);
-    while (profile->column_count && collapser.pending.size && !collapser.path.failed) {
-        int64_t sum = visit_next(&collapser);
-        if (sum == 0)
-            continue;
-        buffer_append(&sink->pending, collapser.path.data, collapser.path.size);
-        buffer_printf(&sink->pending, " %" PRId64 "\n", sum);
-        sink_drain(sink);
-    }
-    struct buffer *buffers[] = {&collapser.path, &collapser.pending, &collapser.callees};
+    struct collapser collapser = {.profile = profile,
+                                  .is_plain = memory_allocate(interner_count(&profile->strings))};
+    if (!collapser.is_plain)
+        sink->pending.failed = true;
+    else if (profile->column_count)
+        put_stacks(&collapser, sink);
+    memory_free(collapser.is_plain);
+    struct buffer *buffers[] = {&collapser.pending, &collapser.callees, &collapser.path,
+                                &collapser.caller_bytes};
     for (size_t i = 0; i < ARRAY_LENGTH(buffers); i++) {
         sink->pending.failed |= buffers[i]->failed;
         buffer_deinit(buffers[i]);

@@ -149,3 +149,18 @@ static inline const struct profile_sample *profile_sample(const struct profile *
 static inline int64_t *profile_values(const struct profile *profile, uint32_t sample) {
     return BUFFER_ITEMS(&profile->values, int64_t) + (size_t)sample * profile->column_count;
 }
+
+/* The order of the tree is not that of memory, so a walk asks early for what it will need. A
+ * stack's first callees were added with it, and follow it. Unless these are inlined, GCC drops
+ * their calls as having no effect. */
+ALWAYS_INLINE void profile_prefetch_stack(const struct profile *profile, uint32_t id) {
+    const char *stack = (const char *)profile_stack(profile, id);
+    for (size_t line = 0; line < 3; line++)
+        __builtin_prefetch(stack + line * CACHE_LINE_BYTES);
+}
+
+ALWAYS_INLINE void profile_prefetch_sample(const struct profile *profile, uint32_t id) {
+    __builtin_prefetch(profile_sample(profile, id));
+    __builtin_prefetch(profile_values(profile, id));
+    __builtin_prefetch((const char *)profile_values(profile, id + 1) - 1);
+}

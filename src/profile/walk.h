@@ -7,6 +7,13 @@
 
 #include "profile/profile.h"
 
+/* How many stacks are found ahead of the caller, while their samples come from memory. */
+#define WALK_LEAD 32
+
+struct walk_step {
+    uint32_t id, depth;
+};
+
 struct walk {
     uint32_t stack;
     /* The caller's measure of the path, such as its bytes. Moving to a stack restores the value
@@ -14,8 +21,12 @@ struct walk {
     size_t path_length;
 
     const struct profile *profile;
-    struct buffer pending_stacks;
-    struct buffer pending_samples;
+    uint32_t depth;
+    struct buffer path_lengths;    /* size_t, by depth */
+    struct buffer pending_stacks;  /* struct walk_step */
+    struct buffer pending_samples; /* the same, without depths */
+    struct walk_step found[WALK_LEAD];
+    size_t found_count, visited_count;
 };
 
 /* Starts at the empty stack, whose samples come first. */
