@@ -29,7 +29,8 @@ MUST_USE const struct format *format_for_path(const char *path, struct error *er
 bool format_has_tables(const struct format *format);
 bool format_has_diff(const struct format *format);
 
-/* A format that shows one column shows the profile's default one. */
+/* A format that shows one column shows the profile's default one. JFR needs an empty file; the
+ * others take a pipe too. */
 MUST_USE bool format_write(const struct format *format, const struct profile *profile, int fd,
                            struct error *error);
 MUST_USE bool format_write_with(const struct format *format, const struct profile *profile,

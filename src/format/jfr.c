@@ -254,16 +254,15 @@ static bool put_samples(struct writer *writer) {
     return jfr_names_deinit(&writer->names) && ok;
 }
 
-static struct jfr_layout put_chunk(struct writer *writer, const struct jfr_layout *layout,
-                                   struct sink *sink) {
-    jfr_chunk_init(&writer->chunk, writer->profile, layout, sink);
+static void put_chunk(struct writer *writer, struct sink *sink) {
+    jfr_chunk_init(&writer->chunk, writer->profile, sink);
     put_settings(writer);
     put_facts_and_notes(writer);
     put_threads(writer);
     jfr_put_text(jfr_add_constant(&writer->chunk, JFR_THREAD_STATE, CPU_STATE_KEY), CPU_STATE_NAME);
     if (!put_samples(writer))
         sink->pending.failed = true;
-    return jfr_chunk_finish(&writer->chunk, &writer->types);
+    jfr_chunk_finish(&writer->chunk, &writer->types);
 }
 
 void jfr_write(const struct profile *profile, struct sink *sink) {
@@ -279,8 +278,7 @@ void jfr_write(const struct profile *profile, struct sink *sink) {
     writer.interval_nanos = choose_interval(&writer);
     if (find_threads(&writer, thread_key)) {
         add_up_threads(&writer);
-        struct jfr_layout layout = put_chunk(&writer, NULL, sink);
-        put_chunk(&writer, &layout, sink);
+        put_chunk(&writer, sink);
     } else {
         sink->pending.failed = true;
     }

@@ -9,36 +9,42 @@
 #define FLAG_COMPRESSED_NUMBERS 1
 #define METADATA_ID 1
 
+/* All are big-endian. */
+struct __attribute__((packed)) header {
+    uint64_t magic_and_version;
+    uint64_t size, last_checkpoint, metadata;
+    uint64_t start_unix_nanos, duration_nanos;
+    uint64_t start_ticks, ticks_per_second;
+    uint32_t flags;
+};
+
 static void emit(struct jfr_chunk *chunk, const void *bytes, size_t size) {
     chunk->layout.size += size;
-    if (chunk->is_measuring)
-        return;
     buffer_append(&chunk->sink->pending, bytes, size);
     sink_drain(chunk->sink);
 }
 
-void jfr_chunk_init(struct jfr_chunk *chunk, const struct profile *profile,
-                    const struct jfr_layout *layout, struct sink *sink) {
+void jfr_chunk_init(struct jfr_chunk *chunk, const struct profile *profile, struct sink *sink) {
     *chunk = (struct jfr_chunk){
         .sink = sink,
-        .is_measuring = !layout,
+        .start_unix_nanos = profile->start_unix_nanos,
         .end_ticks = (uint64_t)MAX(profile->duration_nanos, 0),
     };
-    struct jfr_layout known = layout ? *layout : chunk->layout;
-    uint64_t header[] = {
-        MAGIC_AND_VERSION,
-        known.size,
-        known.last_checkpoint,
-        known.metadata,
-        (uint64_t)profile->start_unix_nanos,
-        chunk->end_ticks, /* the duration */
-        0,                /* the ticks at the start */
-        NANOS_PER_SECOND, /* the ticks in a second */
+    emit(chunk, &(struct header){0}, sizeof(struct header));
+}
+
+static void fill_in_header(struct jfr_chunk *chunk) {
+    struct header header = {
+        .magic_and_version = htobe64(MAGIC_AND_VERSION),
+        .size = htobe64(chunk->layout.size),
+        .last_checkpoint = htobe64(chunk->layout.last_checkpoint),
+        .metadata = htobe64(chunk->layout.metadata),
+        .start_unix_nanos = htobe64((uint64_t)chunk->start_unix_nanos),
+        .duration_nanos = htobe64(chunk->end_ticks),
+        .ticks_per_second = htobe64(NANOS_PER_SECOND),
+        .flags = htobe32(FLAG_COMPRESSED_NUMBERS),
     };
-    for (size_t i = 0; i < ARRAY_LENGTH(header); i++)
-        header[i] = htobe64(header[i]);
-    emit(chunk, header, sizeof header);
-    emit(chunk, &(uint32_t){htobe32(FLAG_COMPRESSED_NUMBERS)}, sizeof(uint32_t));
+    sink_rewrite_start(chunk->sink, &header, sizeof header);
 }
 
 struct buffer *jfr_begin_event(struct jfr_chunk *chunk, enum jfr_type type) {
@@ -83,7 +89,7 @@ struct buffer *jfr_add_constant(struct jfr_chunk *chunk, enum jfr_type type, uin
     return &pool->entries;
 }
 
-struct jfr_layout jfr_chunk_finish(struct jfr_chunk *chunk, const struct jfr_types *types) {
+void jfr_chunk_finish(struct jfr_chunk *chunk, const struct jfr_types *types) {
     bool *failed = &chunk->sink->pending.failed;
     for (enum jfr_type type = 0; type < JFR_TYPES; type++) {
         if (chunk->pools[type].count) /* The JDK refuses an empty pool. */
@@ -98,5 +104,5 @@ struct jfr_layout jfr_chunk_finish(struct jfr_chunk *chunk, const struct jfr_typ
     jfr_end_event(chunk, 1);
     *failed |= event->failed;
     buffer_deinit(event);
-    return chunk->layout;
+    fill_in_header(chunk);
 }

@@ -1,8 +1,8 @@
 /* Lays out a JFR chunk: a header, events mixed with pools of constants, and the metadata. One
  * ordinary thread at a time. The chunk borrows its sink.
  *
- * The header holds the chunk's size, and a pipe cannot be rewound. So a chunk is produced twice:
- * first only to learn its layout, and then to be written. */
+ * The header holds the chunk's size and is written last, so the sink must be a file, at its start.
+ */
 #pragma once
 
 #include "format/jfr_types.h"
@@ -17,7 +17,7 @@ struct jfr_layout {
 
 struct jfr_chunk {
     struct sink *sink;
-    bool is_measuring;
+    int64_t start_unix_nanos;
     uint64_t end_ticks; /* nanoseconds from the start; the time of every event */
     struct jfr_layout layout;
     struct buffer event;
@@ -27,11 +27,9 @@ struct jfr_chunk {
     } pools[JFR_TYPES];
 };
 
-/* Without a `layout` the chunk is only measured. */
-void jfr_chunk_init(struct jfr_chunk *chunk, const struct profile *profile,
-                    const struct jfr_layout *layout, struct sink *sink);
+void jfr_chunk_init(struct jfr_chunk *chunk, const struct profile *profile, struct sink *sink);
 /* Frees everything. A lack of memory is told to the sink. */
-struct jfr_layout jfr_chunk_finish(struct jfr_chunk *chunk, const struct jfr_types *types);
+void jfr_chunk_finish(struct jfr_chunk *chunk, const struct jfr_types *types);
 
 /* Returns the buffer for the fields that follow the time. */
 struct buffer *jfr_begin_event(struct jfr_chunk *chunk, enum jfr_type type);

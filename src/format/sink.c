@@ -1,12 +1,14 @@
 #include "format/sink.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <unistd.h>
 
 #include "format/gzip.h"
 
 /* With the largest window this takes about 200 KiB. Less is slower, and more is no faster. */
 #define DEFLATE_MEMORY_LEVEL 7
+#define WRITEBACK_BYTES (2 * MIB)
 
 struct gzip_writer {
     z_stream stream;
@@ -26,11 +28,21 @@ void sink_init(struct sink *sink, int fd, bool gzipped) {
                      DEFLATE_MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK;
 }
 
+/* A file is synced before it takes its name, which is quick if the disk has kept up meanwhile. That
+ * sync tells of any failure, and a pipe has no use for this. */
+static void start_writeback(struct sink *sink) {
+    (void)sync_file_range(sink->fd, 0, 0, SYNC_FILE_RANGE_WRITE);
+    sink->unsynced_bytes = 0;
+}
+
 static void write_all(struct sink *sink, const unsigned char *bytes, size_t size) {
     if (sink->forward) {
         sink->forward(sink, bytes, size);
         return;
     }
+    if (sink->unsynced_bytes >= WRITEBACK_BYTES)
+        start_writeback(sink);
+    sink->unsynced_bytes += size;
     while (size > 0 && !sink->write_errno) {
         ssize_t written = write(sink->fd, bytes, size);
         if (written >= 0) {
@@ -64,6 +76,13 @@ static void write_pending(struct sink *sink, int deflate_mode) {
 
 void sink_flush(struct sink *sink) {
     write_pending(sink, Z_NO_FLUSH);
+}
+
+void sink_rewrite_start(struct sink *sink, const void *bytes, size_t size) {
+    sink_flush(sink);
+    if (!sink->write_errno && lseek(sink->fd, 0, SEEK_SET) < 0)
+        sink->write_errno = errno;
+    write_all(sink, bytes, size);
 }
 
 bool sink_finish(struct sink *sink, struct error *error) {

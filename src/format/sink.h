@@ -17,6 +17,7 @@ struct sink {
     void (*forward)(struct sink *sink, const unsigned char *bytes, size_t size);
     int fd;
     int write_errno;
+    size_t unsynced_bytes;
 };
 
 void sink_init(struct sink *sink, int fd, bool gzipped);
@@ -24,6 +25,8 @@ void sink_init(struct sink *sink, int fd, bool gzipped);
 MUST_USE bool sink_finish(struct sink *sink, struct error *error);
 
 void sink_flush(struct sink *sink);
+/* Replaces the first bytes of a file that is not gzipped. Only sink_finish may follow. */
+void sink_rewrite_start(struct sink *sink, const void *bytes, size_t size);
 
 static inline void sink_drain(struct sink *sink) {
     if (sink->pending.size >= SINK_CHUNK_BYTES)
