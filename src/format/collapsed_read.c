@@ -8,8 +8,16 @@
 #include "format/pprof.h"
 #include "format/source.h"
 #include "profile/estimate.h"
+#include "profile/keyed.h"
 
 #define BLANKS " \t"
+
+struct reader {
+    struct profile *profile;
+    /* A frame's text leads to its location by one look-up here, and by three in the profile. */
+    struct interner frames;
+    struct buffer locations; /* uint32_t */
+};
 
 /* PowerShell's `>` writes UTF-16. */
 static bool convert_from_utf16(struct buffer *text, struct error *error) {
@@ -48,13 +56,25 @@ static char *without_suffix(char *frame) {
     return frame;
 }
 
-static bool add_stack(struct profile *profile, char *frames, int64_t count, struct error *error) {
+/* 0 when memory runs out. */
+static uint32_t add_frame(struct reader *reader, uint32_t caller, const char *frame) {
+    uint32_t *location =
+        keyed_item(&reader->frames, frame, strlen(frame), &reader->locations, sizeof *location);
+    if (!location)
+        return 0;
+    if (!*location)
+        *location = profile_add_named_location(reader->profile, frame);
+    return profile_add_stack(reader->profile, caller, *location);
+}
+
+static bool add_stack(struct reader *reader, char *frames, int64_t count, struct error *error) {
+    struct profile *profile = reader->profile;
     uint32_t stack = 0;
     size_t depth = 0;
     for (char *frame; (frame = strsep(&frames, ";"));) {
         frame = without_suffix(trim(frame));
         if (*frame)
-            stack = profile_add_stack(profile, stack, profile_add_named_location(profile, frame));
+            stack = add_frame(reader, stack, frame);
         if (*frame && !stack)
             return error_out_of_memory(error);
         if (++depth > PPROF_MAX_DEPTH)
@@ -69,7 +89,7 @@ static bool add_stack(struct profile *profile, char *frames, int64_t count, stru
     return true;
 }
 
-static bool read_line(struct profile *profile, char *line, struct error *error) {
+static bool read_line(struct reader *reader, char *line, struct error *error) {
     /* Files that were joined together have a mark in the middle, too. */
     if (strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
         line += strlen(BYTE_ORDER_MARK);
@@ -88,14 +108,10 @@ static bool read_line(struct profile *profile, char *line, struct error *error) 
                          "space and a whole number: this one ends with '%.40s'",
                          word);
     word[-1] = '\0';
-    return add_stack(profile, line, count, error);
+    return add_stack(reader, line, count, error);
 }
 
-bool collapsed_read(struct buffer *text, struct profile *profile, struct error *error) {
-    if (source_is_utf16(text) && !convert_from_utf16(text, error))
-        return false;
-    if (profile_add_column(profile, COLLAPSED_COLUMN, "count") < 0)
-        return error_out_of_memory(error);
+static bool read_lines(struct reader *reader, struct buffer *text, struct error *error) {
     buffer_string(text);
     char *line = text->data;
     const char *text_end = line + text->size;
@@ -106,10 +122,24 @@ bool collapsed_read(struct buffer *text, struct profile *profile, struct error *
                              number);
         char *next = end + (end[0] == '\r' && end[1] == '\n' ? 2 : 1);
         *end = '\0';
-        if (!read_line(profile, line, error))
+        if (!read_line(reader, line, error))
             return error_prefix(error, "line %zu", number);
         line = next;
     }
+    return true;
+}
+
+bool collapsed_read(struct buffer *text, struct profile *profile, struct error *error) {
+    if (source_is_utf16(text) && !convert_from_utf16(text, error))
+        return false;
+    if (profile_add_column(profile, COLLAPSED_COLUMN, "count") < 0)
+        return error_out_of_memory(error);
+    struct reader reader = {.profile = profile};
+    bool is_read = read_lines(&reader, text, error);
+    interner_deinit(&reader.frames);
+    buffer_deinit(&reader.locations);
+    if (!is_read)
+        return false;
     if (profile_failed(profile))
         return error_out_of_memory(error);
     return profile_sample_count(profile) > 1 || error_set(error, "the file holds no stacks");

@@ -20,7 +20,8 @@ struct call {
 
 struct builder {
     struct diff *diff;
-    struct interner node_keys, method_keys, call_keys;
+    struct profile tree; /* numbers the nodes: a stack for each, with its name for a location */
+    struct interner method_keys, call_keys;
     struct buffer calls;
     struct buffer kinds; /* uint8_t for each name: its frame's kind */
     bool failed;
@@ -55,13 +56,12 @@ static enum frame_kind kind_of_name(const struct builder *builder, uint32_t name
 
 static uint32_t add_node(struct builder *builder, uint32_t parent, uint32_t name) {
     struct buffer *nodes = &builder->diff->nodes;
-    struct diff_node *node =
-        find_item(builder, &builder->node_keys, parent, name, nodes, sizeof *node);
-    if (!node)
-        return 0;
-    node->parent = parent;
-    node->name = name;
-    return (uint32_t)(node - BUFFER_ITEMS(nodes, struct diff_node));
+    uint32_t id = profile_add_stack(&builder->tree, parent, name);
+    if (id == BUFFER_COUNT(nodes, struct diff_node))
+        buffer_append(nodes, &(struct diff_node){.parent = parent, .name = name},
+                      sizeof(struct diff_node));
+    builder->failed |= !id || nodes->failed;
+    return builder->failed ? 0 : id;
 }
 
 /* Weight that no sample stands for varies from run to run as the samples that missed it do. */
@@ -235,16 +235,17 @@ bool diff_init(struct diff *diff, const struct diff_request *request, struct err
     set_total(diff);
 
     struct builder builder = {.diff = diff};
-    add_node(&builder, 0, 0);
+    buffer_append(&diff->nodes, &(struct diff_node){0}, sizeof(struct diff_node));
+    builder.failed = !profile_init(&builder.tree) || diff->nodes.failed;
     for (int i = 0; i < DIFF_SIDES; i++)
         add_side(&builder, i);
     if (!builder.failed) {
         add_methods(&builder);
         add_up_tree(diff);
     }
-    struct interner *keys[] = {&builder.node_keys, &builder.method_keys, &builder.call_keys};
-    for (size_t i = 0; i < ARRAY_LENGTH(keys); i++)
-        interner_deinit(keys[i]);
+    profile_deinit(&builder.tree);
+    interner_deinit(&builder.method_keys);
+    interner_deinit(&builder.call_keys);
     buffer_deinit(&builder.calls);
     buffer_deinit(&builder.kinds);
     return !builder.failed || error_out_of_memory(error);
