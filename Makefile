@@ -12,7 +12,7 @@ compile = cmake -S . -B $(1) -G Ninja --log-level=WARNING $(3) >/dev/null && \
 	cmake --build $(1) --target $(2)
 unit_tests = ctest --test-dir $(1) --output-on-failure --parallel 2
 
-.PHONY: all demo test test-all test-programs check format chaos soak fuzz bench bench-api bench-attach bench-edges bench-live bench-page package install clean
+.PHONY: all demo test test-all test-programs check format chaos soak fuzz bench bench-api bench-attach bench-commands bench-edges bench-live bench-page bench-plot package install clean
 .NOTPARALLEL:
 
 all:
@@ -63,7 +63,7 @@ bench:
 	@$(call compile,build,all bench_programs)
 	PYTHONPATH=tests scripts/python -m bench $(BENCH_FLAGS)
 
-bench-api bench-attach bench-edges bench-live: bench-%:
+bench-api bench-attach bench-commands bench-edges bench-live: bench-%:
 	@scripts/require build bench
 	@$(call compile,build,all bench_programs)
 	PYTHONPATH=tests scripts/python -m bench.$* $(BENCH_FLAGS)
@@ -72,6 +72,10 @@ bench-page:
 	@scripts/require build test
 	@$(call compile,build,all)
 	PYTHONPATH=tests scripts/python -m bench.page
+
+bench-plot:
+	@scripts/require bench
+	scripts/python -m bench.plot
 
 package:
 	@scripts/require build package

@@ -1,6 +1,5 @@
 """Times the HTML report of a profile with 200,000 distinct stacks, in Chromium."""
 
-import random
 import tempfile
 import time
 from collections.abc import Callable
@@ -9,12 +8,12 @@ from statistics import median
 
 from playwright.sync_api import Page
 
+from bench.stacks import make_stacks, write_collapsed
 from harness.browser import chromium, settled
 from harness.paths import JTALLY
 from harness.process import run
 
 STACKS = 200_000
-METHODS = 20_000
 ROUNDS = 5
 # Records the time between frames while a zoom glides.
 ZOOM = """async () => {
@@ -28,18 +27,6 @@ ZOOM = """async () => {
     }
     return times.slice(1).map((time, i) => time - times[i]);
 }"""
-
-
-def write_stacks(path: Path) -> None:
-    """Each stack leaves an earlier one at a random depth, so the tree is bushy at every level."""
-    draw = random.Random(1)
-    names = [f"com.acme.part{i % 40}.Type{i // 10}.method{i}" for i in range(METHODS)]
-    stacks = [draw.choices(names, k=30)]
-    while len(stacks) < STACKS:
-        trunk = draw.choice(stacks)
-        kept = len(trunk) - int(min(draw.expovariate(1 / 5), len(trunk) - 1))
-        stacks.append(trunk[:kept] + draw.choices(names, k=draw.randint(3, 9)))
-    path.write_text("".join(f"{';'.join(stack)} {draw.randint(1, 99)}\n" for stack in stacks))
 
 
 def millis_of(page: Page, action: Callable[..., object], *arguments: str) -> float:
@@ -65,7 +52,7 @@ def time_round(page: Page, url: str) -> dict[str, float]:
 def main() -> None:
     with tempfile.TemporaryDirectory() as name, chromium() as browser:
         folder = Path(name)
-        write_stacks(folder / "big.collapsed")
+        write_collapsed(folder / "big.collapsed", make_stacks(STACKS))
         run([JTALLY, "report", "big.collapsed", "-o", "big.html"], folder)
         report = folder / "big.html"
         print(f"{STACKS:,} stacks in {report.stat().st_size / 2**20:.1f} MiB; medians of {ROUNDS}")

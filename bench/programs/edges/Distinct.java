@@ -4,10 +4,14 @@ public final class Distinct {
     static volatile Object sink;
 
     public static void main(String[] arguments) {
-        for (int i = 0, count = Integer.parseInt(arguments[0]); i < count; i++) {
+        allocate(Integer.parseInt(arguments[0]));
+        System.out.println("ended " + System.currentTimeMillis());
+    }
+
+    static void allocate(int stacks) {
+        for (int i = 0; i < stacks; i++) {
             descend(i, DIGITS);
         }
-        System.out.println("ended " + System.currentTimeMillis());
     }
 
     private static void descend(int path, int left) {
