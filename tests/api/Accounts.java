@@ -69,20 +69,15 @@ final class Accounts {
         Check.equal(2, Tally.totals("tenant").get("outer").scopes());
     }
 
-    private static volatile boolean waiting;
-
     static void openAndAbandoned() throws Exception {
         Thread owner = Work.start("owner", () -> {
             Tally.scope("tenant", "open");
             Work.allocate(8 * Work.MIB);
-            waiting = true;
-            while (waiting) {
-                Thread.yield();
-            }
+            Work.hold();
         });
-        Work.await(() -> waiting);
+        Work.awaitHeld();
         Check.equal(8 * Work.MIB, bytesOf("open"));
-        waiting = false;
+        Work.release();
         owner.join();
         Check.between(8 * Work.MIB, 8 * Work.MIB + 4096, bytesOf("open")); // Thread.exit allocates
     }

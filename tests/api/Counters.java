@@ -6,7 +6,6 @@ import jtally.Totals;
 /** A thread's own counter, and the snapshot of all of them. */
 final class Counters {
     private static volatile long lastReading;
-    private static volatile boolean released;
 
     private Counters() {}
 
@@ -14,14 +13,14 @@ final class Counters {
         Tally.allocatedBytes();
         Tally.takeAllocatedBytes();
         Thread worker = Work.start("worker", Counters::countFromTheFirstCall);
-        Work.await(() -> lastReading != 0);
+        Work.awaitHeld();
         Check.equal(Truth.allocatedBytes(worker), lastReading);
 
         Map<Thread, Totals> totals = Tally.threadTotals();
         Check.equal(lastReading, totals.get(worker).allocatedBytes());
         Check.between(20 * Work.MILLISECOND, Long.MAX_VALUE, totals.get(worker).cpuNanos());
         Check.that(totals.containsKey(Thread.currentThread()));
-        released = true;
+        Work.release();
         worker.join();
         Check.that(!Tally.threadTotals().containsKey(worker));
     }
@@ -40,9 +39,7 @@ final class Counters {
         Check.equal(8 << 20, Tally.takeAllocatedBytes());
         Work.burn(20 * Work.MILLISECOND);
         lastReading = Tally.allocatedBytes();
-        while (!released) {
-            Thread.yield();
-        }
+        Work.hold();
     }
 
     /** Collections retire and move the TLAB under the reader, interpreted and compiled. */

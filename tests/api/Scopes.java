@@ -148,15 +148,13 @@ final class Scopes {
             try (Scope scope = Tally.scope("request", "running")) {
                 Work.shown(8 * Work.MIB, 10);
                 watched = scope;
-                while (watched != null) {
-                    Thread.yield();
-                }
+                Work.hold();
             }
         });
-        Work.await(() -> watched != null);
+        Work.awaitHeld();
         Check.equal(8 * Work.MIB, watched.allocatedBytes());
         Check.that(watched.cpuNanos() >= 10 * Work.MILLISECOND);
-        watched = null;
+        Work.release();
         owner.join();
     }
 

@@ -67,6 +67,24 @@ final class Work {
         }
     }
 
+    private static volatile boolean held;
+
+    /** Keeps the thread running until `release`. The caller's class would allocate if it got hot. */
+    static void hold() {
+        held = true;
+        while (held) {
+            Truth.sink = null;
+        }
+    }
+
+    static void awaitHeld() throws Exception {
+        await(() -> held);
+    }
+
+    static void release() {
+        held = false;
+    }
+
     static Runnable unchecked(Step step) {
         return () -> {
             try {
