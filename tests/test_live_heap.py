@@ -31,7 +31,7 @@ def test_an_early_and_a_late_leak_of_2_gib(jvm_per_collector):
     flags = ["-Xms6g", "-Xmx6g", "-XX:G1HeapRegionSize=2m"]
     sizes = (MIB + 8 * KIB, 4 * KIB)
     profile = jvm_per_collector.record(
-        "TwoLeaks", 2048, *sizes, agent="alloc=128k,cpu=off", flags=flags
+        "TwoLeaks", 2048, *sizes, 4, agent="alloc=128k,cpu=off", flags=flags
     ).profile
     comparisons = {}
     for site, size in zip(LEAKS, sizes, strict=True):
@@ -46,8 +46,10 @@ def test_an_early_and_a_late_leak_of_2_gib(jvm_per_collector):
 
 def test_a_full_table_is_thinned_without_bias(jvm_per_collector):
     """It is offered as many samples as 2 GiB leaks give at 64 KiB, ten times its size."""
+    # Garbage shares the table until it is collected, which ZGC may put off for the whole run.
+    # With an eighth as much as is kept, sigma is at most 4.2% even then.
     profile = jvm_per_collector.record(
-        "TwoLeaks", 128, KIB, KIB, agent="alloc=4k,memory=4m,cpu=off", flags=["-Xmx1g"]
+        "TwoLeaks", 128, KIB, KIB, 32, agent="alloc=4k,memory=4m,cpu=off", flags=["-Xmx1g"]
     ).profile
     assert int(profile.facts["live.thinnings"]) > 0
     assert not profile.notes
