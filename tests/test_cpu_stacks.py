@@ -58,7 +58,8 @@ def assert_calls_exist(samples):
 
 
 def test_loops_over_stubs_and_intrinsics(jvm_per_jdk):
-    flags = CALL_GRAPH_FLAGS
+    # Only C2's code calls the hashes' stubs, so the loops must not outrun a starved compiler.
+    flags = [*CALL_GRAPH_FLAGS, "-Xbatch"]
     profile = jvm_per_jdk.record("CpuLoops", 500, *LOOPS, agent=AGENT, flags=flags).profile
     assert_rooted(samples_of(profile, *LOOPS), "java.lang.Thread.run")
     assert_calls_exist(samples_of(profile, "megamorphic"))
@@ -72,10 +73,11 @@ def test_loops_over_stubs_and_intrinsics(jvm_per_jdk):
             and any(re.search(pattern, f"{frame.file}:{frame.name}") for frame in sample.frames)
         }
 
-    assert activities("arraycopy", r":\w+_arraycopy") == {"java"}
+    # A stub has no file, unlike the JVM's functions of similar names that link a call.
+    assert activities("arraycopy", r"^:\w+_arraycopy") == {"java"}
     assert activities("nanoTime", "vdso")
     assert activities("hashes", r"(?i):(sha|md5)\w+_implCompress")
-    assert activities("megamorphic", "table") == {"java"}
+    assert activities("megamorphic", "^:[iv]table") == {"java"}
     assert activities("zlib", r"^libz.*:deflate$") == {"native"}
     assert "vm" in activities("runtime", r"^libjvm.so:ObjArrayKlass::multi_allocate$")
 

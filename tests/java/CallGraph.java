@@ -58,7 +58,12 @@ final class CallGraph {
     static void megamorphic() {
         int sum = 0;
         for (int i = 0; i < 10_000; i++) {
-            sum += SHAPES[i % SHAPES.length].area(i);
+            // Several rounds, lest the one interpreted callee leave the dispatch stubs no samples.
+            for (int round = 0; round < 3; round++) {
+                for (Shape shape : SHAPES) {
+                    sum += shape.area(i);
+                }
+            }
             sum += SOLIDS[i % SOLIDS.length].volume(i);
         }
         Cpu.sink = sum;
