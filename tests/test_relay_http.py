@@ -41,6 +41,14 @@ def assert_none_shrank(before, after):
     assert not [key for key, value in before.items() if after.get(key, 0) < value]
 
 
+def open_files(pid):
+    paths = []
+    for descriptor in Path(f"/proc/{pid}/fd").iterdir():
+        with contextlib.suppress(FileNotFoundError):  # It was just being closed.
+            paths.append(os.readlink(descriptor))
+    return paths
+
+
 def test_profiles_report_and_metrics(jvm, site, go_pprof, tmp_path, monkeypatch):
     monkeypatch.setenv("PPROF_TMPDIR", str(tmp_path / "pprof"))
     options = f"http={site.port},alloc=64k,cpu=1ms,httpgc=on,account=tenant,pushlabel=tenant"
@@ -134,11 +142,9 @@ def test_refusals_and_limits(jvm, site):
         wait_until(lambda: site.request("/debug/pprof/profile")[0] == 404)
 
         relay = fleet.relay_of(shop.pid)
-        relay_files = [os.path.realpath(fd) for fd in Path(f"/proc/{relay}/fd").iterdir()]
-        assert not [path for path in relay_files if path.endswith(("modules", ".jar"))]
+        assert not [path for path in open_files(relay) if path.endswith(("modules", ".jar"))]
         sockets = [line.split()[9] for line in Path("/proc/net/tcp").read_text().splitlines()]
-        jvm_files = [os.path.realpath(fd) for fd in Path(f"/proc/{shop.pid}/fd").iterdir()]
-        assert not {f"socket:[{inode}]" for inode in sockets} & {Path(p).name for p in jvm_files}
+        assert not {f"socket:[{inode}]" for inode in sockets} & {*open_files(shop.pid)}
 
         os.kill(shop.pid, signal.SIGKILL)
         wait_until(lambda: fleet.has_ended(relay))
