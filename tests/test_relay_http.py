@@ -42,11 +42,11 @@ def assert_none_shrank(before, after):
 
 
 def open_files(pid):
-    paths = []
+    names = []
     for descriptor in Path(f"/proc/{pid}/fd").iterdir():
         with contextlib.suppress(FileNotFoundError):  # It was just being closed.
-            paths.append(os.readlink(descriptor))
-    return paths
+            names.append(descriptor.readlink().name)
+    return names
 
 
 def test_profiles_report_and_metrics(jvm, site, go_pprof, tmp_path, monkeypatch):
@@ -142,7 +142,7 @@ def test_refusals_and_limits(jvm, site):
         wait_until(lambda: site.request("/debug/pprof/profile")[0] == 404)
 
         relay = fleet.relay_of(shop.pid)
-        assert not [path for path in open_files(relay) if path.endswith(("modules", ".jar"))]
+        assert not [name for name in open_files(relay) if name.endswith(("modules", ".jar"))]
         sockets = [line.split()[9] for line in Path("/proc/net/tcp").read_text().splitlines()]
         assert not {f"socket:[{inode}]" for inode in sockets} & {*open_files(shop.pid)}
 

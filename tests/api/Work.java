@@ -69,7 +69,7 @@ final class Work {
 
     private static volatile boolean held;
 
-    /** Keeps the thread running until `release`. The caller's class would allocate if it got hot. */
+    /** Spins until `release`. A loop in a class with strings would allocate once it got hot. */
     static void hold() {
         held = true;
         while (held) {
