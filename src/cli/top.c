@@ -77,11 +77,21 @@ static bool print_plain(const struct top *top) {
     return is_printed;
 }
 
+static bool idle_until(struct top *top, int64_t nanos, int input_fd, struct error *error) {
+    return link_idle(&top->watch.link, nanos - clock_nanos(CLOCK_MONOTONIC), input_fd) ||
+           error_set(error, "the JVM exited, or its recording was stopped");
+}
+
+/* A recording of our own holds only the agent's start so far, which is not worth a screen. */
+static bool prepare_first_screen(struct top *top, struct error *error) {
+    top->due_nanos = MIN(top->due_nanos, clock_nanos(CLOCK_MONOTONIC) + FIRST_SCREEN_NANOS);
+    return !top->watch.is_own || (idle_until(top, top->due_nanos, -1, error) &&
+                                  (interrupt_has_come() || advance(top, error)));
+}
+
 static bool show_until_the_end(struct top *top, struct error *error) {
-    if (!begin_anew(top, error))
+    if (!begin_anew(top, error) || (top->has_screen && !prepare_first_screen(top, error)))
         return false;
-    if (top->has_screen)
-        top->due_nanos = MIN(top->due_nanos, clock_nanos(CLOCK_MONOTONIC) + FIRST_SCREEN_NANOS);
     while (!interrupt_has_come()) {
         bool showed_stacks = top->screen.shows_stacks;
         if (top->has_screen)
@@ -94,9 +104,8 @@ static bool show_until_the_end(struct top *top, struct error *error) {
             continue;
         }
         int64_t wake_nanos = MIN(top->due_nanos, top->end_nanos);
-        if (!link_idle(&top->watch.link, wake_nanos - clock_nanos(CLOCK_MONOTONIC),
-                       top->has_screen ? STDIN_FILENO : -1))
-            return error_set(error, "the JVM exited, or its recording was stopped");
+        if (!idle_until(top, wake_nanos, top->has_screen ? STDIN_FILENO : -1, error))
+            return false;
         if (clock_nanos(CLOCK_MONOTONIC) < wake_nanos)
             continue;
         if (!advance(top, error))
