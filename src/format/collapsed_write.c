@@ -100,9 +100,18 @@ static int compare_cursors(const void *left, const void *right) {
     return (a->name < b->name) - (a->name > b->name);
 }
 
+/* Usually there is one callee, or one method at several lines. */
+static bool has_several_names(const struct buffer *cursors) {
+    const struct cursor *items = cursors->data;
+    for (size_t i = 1; i < BUFFER_COUNT(cursors, *items); i++)
+        if (items[i].name != items[0].name)
+            return true;
+    return false;
+}
+
 static void queue_callees(struct collapser *collapser) {
     struct buffer *callees = &collapser->callees;
-    if (callees->size > sizeof(struct cursor))
+    if (has_several_names(callees))
         qsort(callees->data, BUFFER_COUNT(callees, struct cursor), sizeof(struct cursor),
               compare_cursors);
     buffer_append(&collapser->pending, callees->data, callees->size);
