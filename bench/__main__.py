@@ -45,6 +45,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--depth", type=int, default=60, help="of the synthetic stack (default: 60)")
     add("--gib", type=float, default=16, help="that the synthetic workload allocates (default: 16)")
     add("--scale", type=float, default=1, help="multiplies the real programs' work, but javac's")
+    add("--metered", action="store_true", help="give metered costs alone, and need no baseline")
     add("--jvm-flag", action="append", default=[], help="added to every run, as --jvm-flag=-Xint")
     arguments = parser.parse_args()
     if arguments.rounds < 1 or arguments.depth < 2:
@@ -70,12 +71,14 @@ def prepare(name: str, arguments: argparse.Namespace) -> Workload:
 
 def run_measure(measure: str, arguments: argparse.Namespace) -> None:
     names, tool_names = MEASURES[measure]
-    tools = {name: TOOLS[name] for name in [BASELINE, *(arguments.tools or tool_names)]}
+    baseline = [] if arguments.metered else [BASELINE]
+    tools = {name: TOOLS[name] for name in [*baseline, *(arguments.tools or tool_names)]}
+    is_metered = arguments.metered or measure != "alloc"
     print(f"\n== {measure}, {arguments.rounds} rounds")
     programs: dict[str, Results] = {}
     for name in arguments.workloads or names:
         workload = prepare(name, arguments)
-        programs[name] = measure_rounds(workload, tools, arguments.rounds, measure != "alloc")
+        programs[name] = measure_rounds(workload, tools, arguments.rounds, is_metered)
         if measure == "alloc":
             print(f"interval {workload.interval_bytes:,} bytes")
             samples.report_allocation(programs[name], name == "synthetic")

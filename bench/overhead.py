@@ -1,5 +1,7 @@
 """What a profiler adds to a whole program."""
 
+from collections.abc import Callable
+
 from bench.estimate import (
     Estimate,
     estimate_average,
@@ -7,7 +9,7 @@ from bench.estimate import (
     estimate_ratio,
     print_goal,
 )
-from bench.rounds import Results
+from bench.rounds import Measurement, Results
 from bench.tools import BASELINE
 
 PERCENT = 100
@@ -22,18 +24,30 @@ GOALS = [
 Shares = dict[str, dict[str, Estimate]]  # by tool, then by program
 
 
-def added_shares(programs: dict[str, Results], is_metered: bool) -> Shares:
+def process_share(runs: list[Measurement], results: Results) -> Estimate | None:
+    if BASELINE not in results:
+        return None
+    baseline = [run.cpu_seconds for run in results[BASELINE]]
+    added = [run.cpu_seconds - seconds for run, seconds in zip(runs, baseline, strict=True)]
+    return estimate_ratio(added, baseline)
+
+
+def metered_share(runs: list[Measurement], _: Results) -> Estimate | None:
+    """Of the rest of the same run, which leaves out how much runs differ."""
+    if not runs[0].parts:
+        return None
+    rest = [run.cpu_seconds - run.metered_seconds for run in runs]
+    return estimate_ratio([run.metered_seconds for run in runs], rest)
+
+
+def gather(
+    programs: dict[str, Results], share_of: Callable[[list[Measurement], Results], Estimate | None]
+) -> Shares:
     shares: Shares = {}
     for program, results in programs.items():
-        baseline = [run.cpu_seconds for run in results[BASELINE]]
         for tool, runs in results.items():
-            if tool == BASELINE or (is_metered and not runs[0].parts):
-                continue
-            added = [
-                run.metered_seconds if is_metered else run.cpu_seconds - seconds
-                for run, seconds in zip(runs, baseline, strict=True)
-            ]
-            shares.setdefault(tool, {})[program] = estimate_ratio(added, baseline)
+            if tool != BASELINE and (share := share_of(runs, results)):
+                shares.setdefault(tool, {})[program] = share
     return shares
 
 
@@ -42,9 +56,11 @@ def in_percent(share: Estimate) -> Estimate:
 
 
 def report_shares(title: str, shares: Shares) -> None:
+    if not shares:
+        return
     means = {tool: estimate_average(list(each.values())) for tool, each in shares.items()}
     print(f"\n{title}\n{'':<10}" + "".join(f"{tool:>18}" for tool in shares))
-    programs = next(iter(shares.values()), {})
+    programs = next(iter(shares.values()))
     rows = {name: [each[name] for each in shares.values()] for name in programs}
     for name, row in (rows | {"mean": list(means.values())}).items():
         print(f"{name:<10}" + "".join(f"{in_percent(share).show(2):>18}" for share in row))
@@ -57,5 +73,5 @@ def report_shares(title: str, shares: Shares) -> None:
 
 
 def report(programs: dict[str, Results]) -> None:
-    report_shares("% added to the process's CPU time", added_shares(programs, is_metered=False))
-    report_shares("% in the tool's own code, metered", added_shares(programs, is_metered=True))
+    report_shares("% added to the process's CPU time", gather(programs, process_share))
+    report_shares("% in the tool's own code, metered", gather(programs, metered_share))

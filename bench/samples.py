@@ -21,6 +21,14 @@ def micros_of_process(results: Results) -> Costs:
     }
 
 
+def micros_metered(results: Results) -> Costs:
+    return {
+        tool: [1e6 * run.metered_seconds / run.samples for run in runs]
+        for tool, runs in results.items()
+        if tool != BASELINE
+    }
+
+
 def print_table(results: Results, columns: dict[str, Costs]) -> None:
     print(f"\n{'tool':<14}{'CPU, s':>16}{'samples':>12}" + "".join(f"{h:>20}" for h in columns))
     for tool, runs in results.items():
@@ -38,24 +46,24 @@ def compare(what: str, costs: Costs, tool: str, peer: str, target: float) -> Non
 
 
 def report_allocation(results: Results, is_synthetic: bool) -> None:
-    costs = micros_of_process(results)
+    what = "in all" if BASELINE in results else "metered"
+    costs = micros_of_process(results) if BASELINE in results else micros_metered(results)
     print_table(results, {"µs per sample": costs})
-    compare("in all", costs, "jtally", "async", 1 / 10 if is_synthetic else 1 / 5)
+    compare(what, costs, "jtally", "async", 1 / 10 if is_synthetic else 1 / 5)
     if is_synthetic:
-        compare("in all", costs, "jtally", "async-mixed", 1 / 4)
+        compare(what, costs, "jtally", "async-mixed", 1 / 4)
 
 
 def report_cpu(results: Results) -> None:
-    process = micros_of_process(results)
-    metered = {
-        tool: [1e6 * run.metered_seconds / run.samples for run in results[tool]] for tool in process
-    }
+    process = micros_of_process(results) if BASELINE in results else {}
+    metered = micros_metered(results)
     handler = {
         tool: [1e6 * run.parts["handler"].seconds / run.parts["handler"].calls for run in runs]
         for tool, runs in results.items()
         if tool != BASELINE
     }
-    print_table(results, {"µs per sample": process, "metered": metered, "in the handler": handler})
+    columns = {"µs per sample": process, "metered": metered, "in the handler": handler}
+    print_table(results, {title: costs for title, costs in columns.items() if costs})
     compare("in all", process, "jtally-cpu", "async-cpu", 1)
     compare("metered", metered, "jtally-cpu", "async-cpu", 1)
     compare("in the handler", handler, "jtally-cpu", "async-cpu", 1 / 2)

@@ -9,9 +9,10 @@
 #include "sample/cpu.h"
 #include "sample/follow.h"
 
-#define TICK_NANOS (250 * NANOS_PER_MILLI)
+/* A drain begins with cold caches, so few large ones are cheapest. A filling ring calls for one. */
+#define DRAIN_NANOS (250 * NANOS_PER_MILLI)
 /* With CPU sampling, so that a thread which nobody announces is found within 100 ms. */
-#define POLL_NANOS (80 * NANOS_PER_MILLI)
+#define POLL_NANOS (90 * NANOS_PER_MILLI)
 #define RETIRING_TICK_NANOS NANOS_PER_MILLI
 
 /* Shares of the memory cap; collect/room.h gives out the rest. */
@@ -32,7 +33,7 @@ struct collector {
     pthread_mutex_t lock; /* over all below */
     bool has_finished, has_passed_cap;
     size_t cache_bytes, max_cache_bytes;
-    int64_t poll_due_nanos;
+    int64_t poll_due_nanos, drain_due_nanos;
     struct cache *retiring;
     struct lanes_wait retiring_wait;
     struct tally tally;
@@ -91,7 +92,7 @@ static int64_t nanos_until_next_turn(const struct collector *collector) {
         return RETIRING_TICK_NANOS;
     return collector->tally.totals.contents.cpu
                ? collector->poll_due_nanos - clock_nanos(CLOCK_MONOTONIC)
-               : TICK_NANOS;
+               : DRAIN_NANOS;
 }
 
 static void *run(void *argument) {
@@ -100,14 +101,18 @@ static void *run(void *argument) {
     pthread_mutex_lock(&collector->lock);
     if (!collector->has_finished && collector->tally.totals.contents.cpu)
         activity_find_operation_address(&collector->tally.locator.symbols);
-    while (!collector->has_finished) {
+    for (bool was_called = false; !collector->has_finished;) {
         poll_threads(collector);
-        replace_full_cache(collector);
-        cache_warm(lanes.cache);
-        drain_on_budget(collector);
+        int64_t now_nanos = clock_nanos(CLOCK_MONOTONIC);
+        if (was_called || collector->retiring || now_nanos >= collector->drain_due_nanos) {
+            collector->drain_due_nanos = now_nanos + DRAIN_NANOS;
+            replace_full_cache(collector);
+            cache_warm(lanes.cache);
+            drain_on_budget(collector);
+        }
         int64_t wait_nanos = nanos_until_next_turn(collector);
         pthread_mutex_unlock(&collector->lock);
-        bell_wait(&lanes.bell, wait_nanos);
+        was_called = bell_wait(&lanes.bell, wait_nanos);
         pthread_mutex_lock(&collector->lock);
     }
     pthread_mutex_unlock(&collector->lock);

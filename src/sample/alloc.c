@@ -136,7 +136,7 @@ void alloc_begin(struct thread_record *record, JNIEnv *jni) {
     if (!features.own_gaps || recorded_interval(record) == CHOICE_LEFT_OUT)
         return;
     if (!record->has_gap)
-        record->resume_bytes = record->bytes_at_start + 1;
+        alloc_expect(record);
     if (record == thread_self)
         alloc_follow_choice(record, jni);
     else

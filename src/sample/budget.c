@@ -10,6 +10,9 @@
 #define REVIEW_NANOS (200 * NANOS_PER_MILLI)
 /* The cost is known only from a sample of the events, and a sparser sample costs more. */
 #define AIM 0.9
+/* The JVM's way to an event and back cannot be timed from inside it. By perf on H2 it adds a third.
+ */
+#define DELIVERY_FACTOR (4.0 / 3)
 #define INTERVAL_STEP_BYTES (64 * KIB)
 
 static struct budget current;
@@ -29,8 +32,8 @@ void budget_init(struct budget *budget, double share, uint64_t least_interval_by
 
 void budget_step(struct budget *budget, struct budget_period period) {
     double kept = exp(-(double)period.wall_nanos / FADE_NANOS);
-    budget->demand =
-        budget->demand * kept + (double)period.cost_nanos * (double)budget->interval_bytes;
+    double cost = DELIVERY_FACTOR * (double)period.cost_nanos;
+    budget->demand = budget->demand * kept + cost * (double)budget->interval_bytes;
     budget->allowed_nanos = budget->allowed_nanos * kept +
                             budget->share * (double)MAX(period.process_nanos, period.wall_nanos);
     double needed = fmin(budget->demand / (AIM * budget->allowed_nanos), BUDGET_MAX_INTERVAL_BYTES);

@@ -11,6 +11,7 @@
 #define LEAST_BYTES (512 * KIB)
 #define PERIOD_NANOS (250 * NANOS_PER_MILLI)
 #define SAMPLE_NANOS 10000
+#define TIMED_SHARE 0.75 /* the rest is the JVM's */
 
 /* Returns the cost over the process's CPU time. */
 static double run(struct budget *budget, int seconds, double mib_per_second, double cores) {
@@ -19,8 +20,8 @@ static double run(struct budget *budget, int seconds, double mib_per_second, dou
     for (int i = 0; i < periods; i++) {
         double bytes = mib_per_second * MIB * PERIOD_NANOS / NANOS_PER_SECOND;
         double nanos = bytes / (double)budget->interval_bytes * SAMPLE_NANOS;
-        budget_step(budget, (struct budget_period){(int64_t)nanos, (int64_t)(cores * PERIOD_NANOS),
-                                                   PERIOD_NANOS});
+        budget_step(budget, (struct budget_period){(int64_t)(TIMED_SHARE * nanos),
+                                                   (int64_t)(cores * PERIOD_NANOS), PERIOD_NANOS});
         cost_nanos += nanos;
     }
     return cost_nanos / (cores * seconds * NANOS_PER_SECOND);
