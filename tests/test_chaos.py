@@ -1,11 +1,17 @@
 """Short rounds of `make chaos`, and one for each fault that it has found."""
 
+import os
+import signal
+import subprocess
+import sys
+
 import pytest
 
 from chaos import runner, starve
 from chaos.plan import CHOICES, plan_round
 from harness import jdk as jdks
 from harness.jvm import Jvm
+from harness.paths import native_library
 
 CALM = {
     "compiler": "tiered",
@@ -19,6 +25,7 @@ CALM = {
     "handler": "none",
     "probe": "none",
     "registers": "true",
+    "freed": "reused",
     "start": "launch",
     "control": "flush",
     "ending": "return",
@@ -87,3 +94,34 @@ def test_checked_jni_does_not_make_generational_zgc_keep_garbage(tmp_path):
 
 def test_each_allocation_fails_in_turn(jvm, tmp_path):
     assert starve.starve(jvm.jdk, tmp_path, place_frames=2, is_famine=False) > 50
+
+
+def test_the_quarantine_sees_a_write_after_free():
+    program = """if True:
+        from ctypes import CDLL, c_void_p, memset
+        libc = CDLL(None)
+        libc.malloc.restype = c_void_p
+        libc.free.argtypes = [c_void_p]
+        libc.free(block := libc.malloc(1000))
+        memset(block + 800, 0, 8)
+        for _ in range(40_000):
+            libc.free(libc.malloc(1))
+    """
+    environment = os.environ | {"LD_PRELOAD": str(native_library("chaos_quarantine"))}
+    result = subprocess.run(
+        [sys.executable, "-c", program],
+        env=environment,
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert result.returncode == -signal.SIGABRT
+    assert "write after free: 0 at 800 of 1000 bytes" in result.stderr
+
+
+def test_a_failed_attach_leaves_no_pointer_to_its_thread(jvm_per_jdk):
+    """The JVM frees the thread, but not the JVMTI state that sampling gave it."""
+    environment = {"LD_PRELOAD": str(native_library("chaos_quarantine"))}
+    library = native_library("failed_attaches")
+    recording = jvm_per_jdk.record("FailedAttaches", library, env=environment)
+    assert recording.stdout.split() == ["failed"] * 10

@@ -8,6 +8,7 @@
 #include "agent/recording.h"
 #include "agent/runtime.h"
 #include "jvm/collections.h"
+#include "jvm/events.h"
 #include "jvm/vmstructs.h"
 #include "profile/schema.h"
 #include "sample/follow.h"
@@ -57,7 +58,7 @@ static void write_at_exit(void) {
 
 static void set_listening(bool listens) {
     if (atomic_exchange(&is_listening, listens) != listens)
-        runtime_set_event(JVMTI_EVENT_RESOURCE_EXHAUSTED, listens);
+        events_switch(runtime.jvmti, JVMTI_EVENT_RESOURCE_EXHAUSTED, listens);
 }
 
 /* HotSpot logs a line on stdout for each such event, so we ask for no more of them than we use. */

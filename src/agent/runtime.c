@@ -3,10 +3,12 @@
 #include <dlfcn.h>
 #include <pthread.h>
 
+#include "agent/attaching.h"
 #include "agent/complaints.h"
 #include "agent/exhaustion.h"
 #include "agent/recording.h"
 #include "jvm/collections.h"
+#include "jvm/events.h"
 #include "jvm/orphans.h"
 #include "jvm/stubs.h"
 #include "jvm/vmstructs.h"
@@ -32,12 +34,6 @@ void *runtime_find_first_copy(const char *function) {
     if (first)
         dlclose(first);
     return is_other ? found : NULL;
-}
-
-void runtime_set_event(jvmtiEvent event, bool is_on) {
-    (*runtime.jvmti)
-        ->SetEventNotificationMode(runtime.jvmti, is_on ? JVMTI_ENABLE : JVMTI_DISABLE, event,
-                                   NULL);
 }
 
 JNIEnv *runtime_attach(const char *name) {
@@ -137,13 +133,14 @@ static void init(JNIEnv *jni) {
     features_probe(jvmti, jni, complain);
     identity_read_runtime(jvmti, &runtime.jvm);
     collections_init(&runtime.jvm);
-    runtime_set_event(JVMTI_EVENT_NATIVE_METHOD_BIND, false);
+    events_switch(runtime.jvmti, JVMTI_EVENT_NATIVE_METHOD_BIND, false);
     const jvmtiEvent events[] = {JVMTI_EVENT_VM_DEATH, JVMTI_EVENT_GARBAGE_COLLECTION_FINISH,
                                  JVMTI_EVENT_GARBAGE_COLLECTION_START};
     for (size_t i = 0; i < ARRAY_LENGTH(events); i++)
-        runtime_set_event(events[i], true);
+        events_switch(runtime.jvmti, events[i], true);
     threads_follow(jvmti, jni);
-    orphans_init(jni);
+    if (orphans_init(jni))
+        attaching_watch(runtime.vm);
     is_ready = true;
 }
 
@@ -194,8 +191,8 @@ bool runtime_load(JavaVM *vm, struct error *error) {
 void runtime_init_at_launch(void (*then)(JNIEnv *jni)) {
     when_launched = then;
     *(void **)&jvm_set_native_name = dlsym(RTLD_DEFAULT, "JVM_SetNativeThreadName");
-    runtime_set_event(JVMTI_EVENT_NATIVE_METHOD_BIND, true);
-    runtime_set_event(JVMTI_EVENT_VM_INIT, true);
+    events_switch(runtime.jvmti, JVMTI_EVENT_NATIVE_METHOD_BIND, true);
+    events_switch(runtime.jvmti, JVMTI_EVENT_VM_INIT, true);
 }
 
 /* The probes need a thread of the application's kind. The caller may be virtual, or the JVM's own.

@@ -33,5 +33,3 @@ MUST_USE bool runtime_init_now(JavaVM *vm, struct error *error);
 /* For the agent's own threads. NULL when the JVM refuses, as it does with a full heap. */
 JNIEnv *runtime_attach(const char *name);
 void runtime_detach(void);
-
-void runtime_set_event(jvmtiEvent event, bool is_on);

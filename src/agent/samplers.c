@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "control/selectors.h"
 #include "jvm/collections.h"
+#include "jvm/events.h"
 #include "jvm/vmstructs.h"
 #include "os/clock.h"
 #include "sample/alloc.h"
@@ -102,7 +103,7 @@ static void prepare_cpu(void) {
     /* Without this, compiled code is described only at safepoints. */
     vmstructs_turn_on_flag("DebugNonSafepoints");
     if (features.walker && !knows_stubs) {
-        runtime_set_event(JVMTI_EVENT_DYNAMIC_CODE_GENERATED, true);
+        events_switch(runtime.jvmti, JVMTI_EVENT_DYNAMIC_CODE_GENERATED, true);
         (*runtime.jvmti)->GenerateEvents(runtime.jvmti, JVMTI_EVENT_DYNAMIC_CODE_GENERATED);
         knows_stubs = true;
     }

@@ -7,6 +7,7 @@
 
 #include "jvm/activity.h"
 #include "jvm/code.h"
+#include "jvm/events.h"
 #include "jvm/reference.h"
 #include "jvm/thread.h"
 #include "jvm/vmstructs.h"
@@ -93,7 +94,7 @@ static bool probe_own_gaps(struct prober *prober) {
     union event_callbacks callbacks = *prober->callbacks;
     callbacks.known.SampledObjectAlloc = on_probe_event;
     (*jvmti)->SetEventCallbacks(jvmti, &callbacks.known, sizeof callbacks);
-    (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, JVMTI_EVENT_SAMPLED_OBJECT_ALLOC, NULL);
+    events_switch(jvmti, JVMTI_EVENT_SAMPLED_OBJECT_ALLOC, true);
 
     /* A thread older than the agent first uses up a gap of a few times the default interval. */
     bool proved = provoke_event(jni, 256) && looks_empty(gap_probe.gap);
@@ -107,8 +108,7 @@ static bool probe_own_gaps(struct prober *prober) {
         (*jvmti)->SetHeapSamplingInterval(jvmti, 0);
         proved = proved && provoke_event(jni, 1) && looks_empty(gap_probe.gap);
     }
-    (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_DISABLE, JVMTI_EVENT_SAMPLED_OBJECT_ALLOC,
-                                       NULL);
+    events_switch(jvmti, JVMTI_EVENT_SAMPLED_OBJECT_ALLOC, false);
     (*jvmti)->SetEventCallbacks(jvmti, &prober->callbacks->known, sizeof callbacks);
     return proved || error_set(&prober->error, "a thread's gap is not where it is expected");
 }

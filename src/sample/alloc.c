@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include "jvm/events.h"
 #include "jvm/features.h"
 #include "jvm/reference.h"
 #include "jvm/thread.h"
@@ -39,8 +40,7 @@ bool alloc_acquire_sampler(jvmtiEnv *jvmti, JNIEnv *jni, const union event_callb
         /* With 0 the JVM leaves each gap to us. */
         (*jvmti)->SetHeapSamplingInterval(jvmti, 0);
         features_probe_gaps(jvmti, jni, callbacks, complain);
-        (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, JVMTI_EVENT_SAMPLED_OBJECT_ALLOC,
-                                           NULL);
+        events_switch(jvmti, JVMTI_EVENT_SAMPLED_OBJECT_ALLOC, true);
     }
     sampler_users += is_ours;
     pthread_mutex_unlock(&sampler_lock);
@@ -57,8 +57,7 @@ void alloc_reserve_sampler(jvmtiEnv *jvmti) {
 void alloc_release_sampler(jvmtiEnv *jvmti) {
     pthread_mutex_lock(&sampler_lock);
     if (--sampler_users == 0) {
-        (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_DISABLE, JVMTI_EVENT_SAMPLED_OBJECT_ALLOC,
-                                           NULL);
+        events_switch(jvmti, JVMTI_EVENT_SAMPLED_OBJECT_ALLOC, false);
         (*jvmti)->SetHeapSamplingInterval(jvmti, JVM_DEFAULT_INTERVAL_BYTES);
         (*jvmti)->RelinquishCapabilities(jvmti, &capability);
     }

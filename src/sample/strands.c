@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "jvm/events.h"
 #include "jvm/features.h"
 #include "jvm/thread.h"
 #include "sample/alloc.h"
@@ -159,8 +160,7 @@ static void enable_extension(jvmtiEnv *jvmti, const jvmtiExtensionEventInfo *eve
         return;
     (*jvmti)->SetExtensionEventCallback(jvmti, event->extension_event_index,
                                         (jvmtiExtensionEvent)(void *)callback);
-    (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE,
-                                       (jvmtiEvent)event->extension_event_index, NULL);
+    events_switch(jvmti, (jvmtiEvent)event->extension_event_index, true);
 }
 
 static void release_event(jvmtiEnv *jvmti, const jvmtiExtensionEventInfo *event) {
@@ -183,8 +183,7 @@ void strands_follow_virtual_threads(jvmtiEnv *jvmti) {
         features.thread_id && !(*jvmti)->AddCapabilities(jvmti, &capability) &&
         !(*jvmti)->GetExtensionEvents(jvmti, &count, &events)) {
         /* In this order, whatever is heard to begin is heard to end. */
-        (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE,
-                                           (jvmtiEvent)EVENT_VIRTUAL_THREAD_END, NULL);
+        events_switch(jvmti, (jvmtiEvent)EVENT_VIRTUAL_THREAD_END, true);
         for (jint i = 0; i < count; i++)
             enable_extension(jvmti, &events[i], "com.sun.hotspot.events.VirtualThreadUnmount",
                              on_unmount);

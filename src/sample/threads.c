@@ -5,6 +5,7 @@
 
 #include "base/hash.h"
 #include "base/memory.h"
+#include "jvm/events.h"
 #include "jvm/features.h"
 #include "jvm/names.h"
 #include "jvm/thread.h"
@@ -179,8 +180,8 @@ void threads_follow(jvmtiEnv *jvmti, JNIEnv *jni) {
     jint count;
     jvmtiStackInfo *threads;
     pthread_mutex_lock(&ending_lock);
-    (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, JVMTI_EVENT_THREAD_END, NULL);
-    (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, JVMTI_EVENT_THREAD_START, NULL);
+    events_switch(jvmti, JVMTI_EVENT_THREAD_END, true);
+    events_switch(jvmti, JVMTI_EVENT_THREAD_START, true);
     if (features.thread_counters && !(*jvmti)->GetAllStackTraces(jvmti, 0, &threads, &count)) {
         /* Or -Xcheck:jni warns of the references that JVMTI has just made. */
         if ((*jni)->EnsureLocalCapacity(jni, count + OTHER_LOCAL_REFERENCES) != JNI_OK)
@@ -284,6 +285,17 @@ void threads_hold(void) {
 }
 
 void threads_release(void) {
+    pthread_mutex_unlock(&list_lock);
+}
+
+void threads_try_newest(bool (*attempt)(uintptr_t vm_thread)) {
+    enum {
+        MAX_ATTEMPTS = 8
+    };
+    pthread_mutex_lock(&list_lock);
+    const struct thread_record *record = running;
+    for (int i = 0; record && i < MAX_ATTEMPTS && !attempt(record->vm_thread); i++)
+        record = record->next;
     pthread_mutex_unlock(&list_lock);
 }
 

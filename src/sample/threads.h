@@ -121,6 +121,10 @@ bool thread_check_name(struct thread_record *self, JNIEnv *jni, jthread thread,
 void threads_hold(void);
 void threads_release(void);
 
+/* Tries a few of the newest threads' JavaThreads, until `attempt` returns true. Threads wait to
+ * start and end meanwhile. */
+void threads_try_newest(bool (*attempt)(uintptr_t vm_thread));
+
 /* From now on, totals count from here or from each thread's start, and ended threads wait to be
  * reaped. */
 void threads_begin_totals(bool is_from_now);

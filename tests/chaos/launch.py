@@ -82,6 +82,10 @@ def settings(round_: Round, folder: Path, has_agent: bool) -> dict[str, object]:
     storms += ["redefine"] if round_["classes"] == "redefined" else []
     if round_["neighbour"].startswith("async") and round_.collector in STALLING_COLLECTORS:
         storms.remove("virtual")  # They can hang its exit; see docs/reliability.md.
+    if "storms" in round_.choices:
+        storms = round_["storms"].split(",")
+    if not has_agent:  # These would load it.
+        storms = [storm for storm in storms if storm not in API_STORMS["restart"]]
     libraries = map(native_library, ("chaos_storms", "chaos_handler", "native_work"))
     dumps_must_work = (
         round_.is_one_recording
@@ -92,7 +96,7 @@ def settings(round_: Round, folder: Path, has_agent: bool) -> dict[str, object]:
         "folder": folder,
         "seed": round_.seed,
         "millis": round(round_.seconds * 1000),
-        "storms": round_.choices.get("storms", ",".join(storms)),
+        "storms": ",".join(storms),
         "libraries": ",".join(map(str, libraries)),
         "plugin": native_library("chaos_plugin"),
         "options": ",".join(agent_options(round_)),
@@ -147,6 +151,8 @@ def prepare(round_: Round, folder: Path, has_agent: bool) -> Launch:
     preloads = []
     if round_["registers"] == "wild":
         preloads.append(native_library("chaos_registers"))
+    if round_["freed"] == "watched":
+        preloads.append(native_library("chaos_quarantine"))
     if round_["handler"] == "libjsig":
         preloads.append(jdk.home / "lib" / "libjsig.so")
     environment = {

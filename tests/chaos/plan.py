@@ -61,6 +61,7 @@ CHOICES: dict[str, Sequence[str]] = {
     "handler": ["before", "after", "libjsig", "none"],
     "probe": PROBES + ["none"] * 13,
     "registers": ["wild"] + ["true"] * 5,
+    "freed": ["watched", "watched", "reused"],
     "start": ["launch", "launch", "launch", "api", "attach"],
     "control": ["flush", "dump", "restart", "command", "restart"],
     "ending": list(EXIT_STATUSES),
@@ -129,6 +130,9 @@ def plan_round(
         choices["layout"] = "usual"
     if choices["probe"] == "counters" and choices["start"] == "api":
         choices["start"] = "launch"
+    if choices["probe"] == "counters":
+        # Nothing then repairs a failed attach, as docs/reliability.md says.
+        choices["heap"] = "roomy"
     if jdk.version == 21 and choices["neighbour"].startswith("debugger"):
         # That leaves JDK-8319935 unguarded, as docs/reliability.md says.
         choices["probe"] = choices["probe"].replace("counters", "none")

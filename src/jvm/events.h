@@ -1,0 +1,15 @@
+/* Switches JVMTI events. Ordinary threads; holds no memory.
+ *
+ * A switch makes the JVM write to every thread that it has a JVMTI state for, so it should not come
+ * between a failed attach and the repair in jvm/orphans.h. Each side waits for the other only
+ * briefly: either may be held up by a debugger, or by the other. */
+#pragma once
+
+#include <jvmti.h>
+#include <stdbool.h>
+
+void events_switch(jvmtiEnv *jvmti, jvmtiEvent event, bool is_on);
+
+/* Any number of threads may hold switches back. One that got true must let them go. */
+bool events_hold_back(void);
+void events_let_go(void);
