@@ -165,7 +165,8 @@ void options_describe_flags(struct buffer *text) {
         if (!row->help)
             continue;
         int syntax_width = HELP_COLUMN - (int)(strlen("  --  ") + strlen(row->name));
-        buffer_printf(text, "  --%s %-*s %s", row->name, syntax_width, row->syntax, row->help);
+        buffer_printf(text, "  --%s %-*s  %s", row->name, MAX(syntax_width - 1, 0), row->syntax,
+                      row->help);
         if (row->initial)
             buffer_printf(text, " [%s]", row->initial);
         buffer_append_string(text, "\n");

@@ -23,7 +23,8 @@ TLABS = {
     "usual": [],
     "none": ["-XX:-UseTLAB"],
     "tiny": ["-XX:TLABSize=2k", "-XX:-ResizeTLAB"],
-    "huge": ["-XX:TLABWasteTargetPercent=100", "-XX:TLABRefillWasteFraction=1"],
+    # They start smaller, or the JVM's first threads use up eden before it can be collected.
+    "huge": ["-XX:TLABSize=1m", "-XX:TLABWasteTargetPercent=100", "-XX:TLABRefillWasteFraction=1"],
 }
 LAYOUTS = {
     "usual": [],

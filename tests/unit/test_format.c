@@ -216,7 +216,8 @@ static void collapsing_takes_little_memory(void **state) {
 
 static void every_format_tells_of_a_full_disk(void **state) {
     (void)state;
-    static const char *const names[] = {"a.pb.gz", "a.collapsed", "a.txt", "a.json", "a.html"};
+    static const char *const names[] = {"a.pb.gz", "a.collapsed", "a.txt",
+                                        "a.json",  "a.html",      "a.jfr"};
     struct profile profile;
     random_profile_init(&profile, 6, 1000);
     int fd = open("/dev/full", O_WRONLY | O_CLOEXEC);

@@ -125,7 +125,8 @@ public final class Chaos {
         long[] before = STORMS.stream().mapToLong(storm -> storm.steps).toArray();
         for (int i = 0; i < before.length; i++) {
             Storm storm = STORMS.get(i);
-            while (storm.steps == before[i]) {
+            // A full heap can end one outside its handler, and the default handler has judged that.
+            while (storm.steps == before[i] && storm.isAlive()) {
                 Thread.sleep(TICK_MILLIS);
             }
             tell("steps", storm.getName(), storm.steps);
