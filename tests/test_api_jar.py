@@ -3,6 +3,7 @@
 import re
 import shutil
 import urllib.request
+import zipfile
 
 import pytest
 
@@ -90,3 +91,12 @@ def test_the_server_example_bills_its_tenants(jvm, tmp_path):
     profile = pprof.read(tmp_path / "server.pb.gz")
     assert profile.total("account_alloc_space", tenant="acme") == acme
     assert profile.total("alloc_space", tenant="acme", endpoint="/report") > 0
+
+
+def test_an_earlier_java_agent_may_use_the_api(jvm, tmp_path):
+    with zipfile.ZipFile(tmp_path / "early.jar", "w") as jar:
+        jar.writestr("META-INF/MANIFEST.MF", "Premain-Class: Early\n")
+    flags = ["-javaagent:early.jar"]
+    profile = api.record(jvm, "Peaks.task", agent="alloc=64k", flags=flags).profile
+    exact = profile.total("exact_alloc_space")
+    assert_within(0.1, {"all": api.comparison(profile.total("alloc_space"), exact, 64 * KIB)})

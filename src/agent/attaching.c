@@ -13,12 +13,11 @@ static jint attach_by(attach_function *attach, JavaVM *vm, void **jni, void *arg
     /* Many libraries attach before every call, and for an attached thread that cannot fail. */
     if (thread_self)
         return attach(vm, jni, arguments);
-    bool holds_back = events_hold_back();
+    events_hold_back();
     jint status = attach(vm, jni, arguments);
     if (status == JNI_ERR)
         threads_try_newest(orphans_disarm_near);
-    if (holds_back)
-        events_let_go();
+    events_let_go();
     return status;
 }
 

@@ -145,7 +145,9 @@ static void init(JNIEnv *jni) {
 }
 
 static void JNICALL on_vm_init(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread) {
-    init(jni);
+    /* An earlier agent's premain may have used the Java API. */
+    if (!is_ready)
+        init(jni);
     on_thread_start(jvmti, jni, thread);
     when_launched(jni);
 }

@@ -7,20 +7,27 @@
 #define PATIENCE_NANOS (250 * NANOS_PER_MILLI)
 
 static pthread_rwlock_t lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+static THREAD_LOCAL bool holds_back;
 
 void events_switch(jvmtiEnv *jvmti, jvmtiEvent event, bool is_on) {
+    bool held_back = holds_back;
+    events_let_go();
     struct timespec deadline = clock_deadline(PATIENCE_NANOS);
     bool is_locked = pthread_rwlock_timedwrlock(&lock, &deadline) == 0;
     (*jvmti)->SetEventNotificationMode(jvmti, is_on ? JVMTI_ENABLE : JVMTI_DISABLE, event, NULL);
     if (is_locked)
         pthread_rwlock_unlock(&lock);
+    if (held_back)
+        events_hold_back();
 }
 
-bool events_hold_back(void) {
+void events_hold_back(void) {
     struct timespec deadline = clock_deadline(PATIENCE_NANOS);
-    return pthread_rwlock_timedrdlock(&lock, &deadline) == 0;
+    holds_back = holds_back || pthread_rwlock_timedrdlock(&lock, &deadline) == 0;
 }
 
 void events_let_go(void) {
-    pthread_rwlock_unlock(&lock);
+    if (holds_back)
+        pthread_rwlock_unlock(&lock);
+    holds_back = false;
 }

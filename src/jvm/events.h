@@ -10,6 +10,6 @@
 
 void events_switch(jvmtiEnv *jvmti, jvmtiEvent event, bool is_on);
 
-/* Any number of threads may hold switches back. One that got true must let them go. */
-bool events_hold_back(void);
+/* Any number of threads may hold back the others' switches. */
+void events_hold_back(void);
 void events_let_go(void);

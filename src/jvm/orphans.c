@@ -1,5 +1,7 @@
 #include "jvm/orphans.h"
 
+#include <string.h>
+
 #include "jvm/features.h"
 #include "jvm/thread.h"
 #include "jvm/vmstructs.h"
@@ -24,7 +26,8 @@ static int32_t terminated_offset;
 static _Atomic bool makes_second_states;
 static THREAD_LOCAL uintptr_t first_state;
 
-/* Takes the JVM's writes where every state must have a thread. */
+/* Takes the JVM's writes where every state must have a thread. Its counts are high: a thread that
+ * is already confined to the interpreter is one that the JVM need not stop for a debugger. */
 static uintptr_t stand_in_thread[512];
 
 /* 0 where nothing can be read. */
@@ -96,6 +99,8 @@ bool orphans_init(JNIEnv *jni) {
     if (!features.thread_counters || terminated_offset < 0 || is_gone(vm_thread_of(jni)) ||
         vmstructs_size("JavaThread") > (int32_t)sizeof stand_in_thread)
         return false;
+    if (!states_may_lack_threads())
+        memset(stand_in_thread, 0x40, sizeof stand_in_thread);
     state_offset = find_state_offset(jni);
     makes_second_states = state_offset && states_may_lack_threads() && features.java_version <= 21;
     return state_offset != 0;
@@ -124,7 +129,8 @@ static bool disarm_along(uintptr_t state, int32_t index, int32_t back_index, int
 }
 
 bool orphans_disarm_near(uintptr_t vm_thread) {
-    uintptr_t state = peek_word(vm_thread + state_offset);
+    /* Once the JVM is exiting, threads end unheard. */
+    uintptr_t state = try_slot(vm_thread, state_offset / WORD_BYTES);
     bool has_older = disarm_along(state, next_index, next_index + 1, MAX_SEARCHED_STATES);
     return disarm_along(state, next_index + 1, next_index, MAX_NEWER_STATES) && has_older;
 }

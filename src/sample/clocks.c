@@ -188,8 +188,7 @@ static bool is_within(const struct thread_clock *clock, enum poll_reach reach) {
     if (reach == POLL_ENDED)
         return clock->name_reads_left == NAME_READS;
     /* These end only as the JVM exits, but then some do so before the last file is written. */
-    bool lasts = clock->home == ACTIVITY_GC || clock->home == ACTIVITY_VM ||
-                 clock->home == ACTIVITY_PROFILER;
+    bool lasts = clock->home == ACTIVITY_GC || clock->home == ACTIVITY_VM;
     bool is_idle = !clock->is_parked && clock->timer != THREAD_TIMER_NONE &&
                    clock->weighed_nanos == clock->weighed_when_seen_nanos;
     return reach == POLL_ALL || clock->name_reads_left > 0 || !lasts || !is_idle;
