@@ -59,7 +59,6 @@ static void drain_on_budget(struct collector *collector) {
     if (allocations)
         budget_charge((clock_nanos(CLOCK_THREAD_CPUTIME_ID) - start_nanos) * allocations /
                       (allocations + tally->taken[RECORD_CPU]));
-    budget_review();
 }
 
 static void replace_full_cache(struct collector *collector) {
@@ -109,6 +108,7 @@ static void *run(void *argument) {
             replace_full_cache(collector);
             cache_warm(lanes.cache);
             drain_on_budget(collector);
+            budget_review();
         }
         int64_t wait_nanos = nanos_until_next_turn(collector);
         pthread_mutex_unlock(&collector->lock);
@@ -171,7 +171,7 @@ struct totals *collector_hold(struct collector *collector) {
     pthread_mutex_lock(&collector->lock);
     if (collector->has_finished)
         return NULL;
-    drain(collector);
+    drain_on_budget(collector);
     return &collector->tally.totals;
 }
 

@@ -13,6 +13,7 @@
 /* The JVM's way to an event and back cannot be timed from inside it. By perf on H2 it adds a third.
  */
 #define DELIVERY_FACTOR (4.0 / 3)
+#define REPAYMENT_HASTE 2
 #define INTERVAL_STEP_BYTES (64 * KIB)
 
 static struct budget current;
@@ -26,7 +27,7 @@ void budget_init(struct budget *budget, double share, uint64_t least_interval_by
         .least_interval_bytes = least_interval_bytes,
         .interval_bytes = least_interval_bytes,
         /* As after an idle time. The first samples find every cache empty. */
-        .allowed_nanos = share * FADE_NANOS,
+        .aim_nanos = AIM * share * FADE_NANOS,
     };
 }
 
@@ -34,9 +35,12 @@ void budget_step(struct budget *budget, struct budget_period period) {
     double kept = exp(-(double)period.wall_nanos / FADE_NANOS);
     double cost = DELIVERY_FACTOR * (double)period.cost_nanos;
     budget->demand = budget->demand * kept + cost * (double)budget->interval_bytes;
-    budget->allowed_nanos = budget->allowed_nanos * kept +
-                            budget->share * (double)MAX(period.process_nanos, period.wall_nanos);
-    double needed = fmin(budget->demand / (AIM * budget->allowed_nanos), BUDGET_MAX_INTERVAL_BYTES);
+    double aim = AIM * budget->share * (double)MAX(period.process_nanos, period.wall_nanos);
+    budget->aim_nanos = budget->aim_nanos * kept + aim;
+    /* Demand lags while a program speeds up, so what that overspends is paid back. */
+    budget->debt_nanos = fmin(fmax(budget->debt_nanos + cost - aim, 0), budget->aim_nanos);
+    double haste = 1 + REPAYMENT_HASTE * budget->debt_nanos / budget->aim_nanos;
+    double needed = fmin(haste * budget->demand / budget->aim_nanos, BUDGET_MAX_INTERVAL_BYTES);
     budget->interval_bytes =
         MAX(ALIGN_UP((uint64_t)needed, INTERVAL_STEP_BYTES), budget->least_interval_bytes);
 }

@@ -14,8 +14,9 @@
 struct budget {
     double share;
     uint64_t least_interval_bytes, interval_bytes;
-    double demand;        /* nanoseconds times bytes: the cost, were the interval one byte */
-    double allowed_nanos; /* what the budget gave in the same time */
+    double demand;     /* nanoseconds times bytes: the cost, were the interval one byte */
+    double aim_nanos;  /* what it should have cost in the same time */
+    double debt_nanos; /* overspent, and not yet paid back */
 };
 
 struct budget_period {

@@ -50,6 +50,20 @@ static void a_heavy_program_uses_most_of_the_budget_and_no_more(void **state) {
     }
 }
 
+static void a_program_that_speeds_up_stays_within_the_budget(void **state) {
+    (void)state;
+    enum {
+        SECONDS = 30
+    };
+    struct budget budget;
+    budget_init(&budget, SHARE, LEAST_BYTES);
+    run(&budget, 3600, 0, 0.01);
+    double share = 0;
+    for (int second = 1; second <= SECONDS; second++)
+        share += run(&budget, 1, 50 * second, 1) / SECONDS;
+    assert_true(share <= SHARE);
+}
+
 static void the_interval_has_a_limit_and_comes_back(void **state) {
     (void)state;
     struct budget budget;
@@ -64,6 +78,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_modest_program_keeps_the_interval),
         cmocka_unit_test(a_heavy_program_uses_most_of_the_budget_and_no_more),
+        cmocka_unit_test(a_program_that_speeds_up_stays_within_the_budget),
         cmocka_unit_test(the_interval_has_a_limit_and_comes_back),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
