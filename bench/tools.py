@@ -1,6 +1,9 @@
 """How each profiler is started, and how its own output tells the number of samples it took."""
 
+import fcntl
 import re
+import tempfile
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +14,7 @@ from harness.paths import AGENT, BUILD, async_profiler
 from harness.process import run
 
 MAX_DEPTH = 2048
+STOP_AFTER_SECONDS = 0.2
 # Timers on CPU clocks fire at most once in a tick of the kernel, so this is as dense as any.
 CPU_INTERVAL = "1ms"
 
@@ -58,6 +62,20 @@ def jtally(options: str, column: str) -> Tool:
     return Tool(flags, count_samples)
 
 
+def stopped_flags(_: int) -> list[str]:
+    """A recording ends when its owner lets go of its lock."""
+    folder = tempfile.TemporaryDirectory(prefix="jtally-owner-")
+    lock = Path(folder.name, "0").open("w")  # noqa: SIM115
+    fcntl.lockf(lock, fcntl.LOCK_EX)
+
+    def let_go() -> None:
+        lock.close()
+        folder.cleanup()
+
+    threading.Timer(STOP_AFTER_SECONDS, let_go).start()
+    return jtally_flags(f"owner={folder.name}")
+
+
 def count_jfr_events(outcome: Outcome) -> int:
     summary = run([outcome.jdk.tool("jfr"), "summary", "out.jfr"], outcome.folder).stdout
     counts = {name: int(count) for name, count in re.findall(r"jdk\.(\w+) +(\d+)", summary)}
@@ -101,8 +119,7 @@ TOOLS = {
     "jtally-default": Tool(lambda _: jtally_flags()),
     "jtally-512k": Tool(lambda _: jtally_flags("alloc=512k")),
     "jtally-2m": Tool(lambda _: jtally_flags("alloc=2m,live=off,cpu=off")),
-    # A recording ends when its owner's folder is gone.
-    "jtally-stopped": Tool(lambda _: jtally_flags("owner=gone")),
+    "jtally-stopped": Tool(stopped_flags),
     "async-all": Tool(lambda _: async_flags("event=ctimer,alloc=512k,live")),
     "jfr-profile": Tool(lambda _: ["-XX:StartFlightRecording=settings=profile,filename=out.jfr"]),
 }
