@@ -12,7 +12,7 @@ from bench.estimate import Estimate
 DOCS = Path(__file__).resolve().parents[1] / "docs"
 HEADING = "## Default options"
 GOAL_PERCENT = 0.5
-CAPTION = "CPU time added, with 95% confidence intervals"
+CAPTION = "CPU time in each tool's own code, with 95% confidence intervals"
 FIGURE = re.compile(r"(-?\d+(?:\.\d+)?)%?(?: ± (\d+(?:\.\d+)?)%?)?")
 
 # Okabe and Ito's, which the colour-blind can tell apart.
