@@ -106,7 +106,11 @@ def test_a_profile_names_what_filled_the_heap(jvm_per_collector, jtally, flag):
     jvm = jvm_per_collector
     flags = ["-Xmx96m", "-XX:-CreateCoredumpOnCrash", "-XX:ErrorFile=expected-crash.txt"]
     flags += [f"-XX:+{flag}"] if flag else []
-    result = jvm.run("FullHeap", agent="file=full.pb.gz", flags=flags, status=None)
+    # Until it has collected its old generation, nothing tells its leaks from garbage, and these
+    # flags end the JVM as that collection fails. Whether it starts one sooner is up to its timer.
+    is_generational_z = jvm.collector == "GenZ" or (jvm.collector == "Z" and jvm.jdk.version >= 24)
+    collect_at = [8] if flag and is_generational_z else []
+    result = jvm.run("FullHeap", *collect_at, agent="file=full.pb.gz", flags=flags, status=None)
     assert result.returncode != 0
     assert re.search("OutOfMemory", result.stdout + result.stderr)
     shown = report(jtally, "full.pb.gz", "--view", "leaks")
