@@ -9,6 +9,7 @@ import pytest
 
 from chaos import runner, starve
 from chaos.plan import CHOICES, plan_round
+from harness import api, process
 from harness import jdk as jdks
 from harness.jvm import Jvm
 from harness.paths import native_library
@@ -125,3 +126,8 @@ def test_a_failed_attach_leaves_no_pointer_to_its_thread(jvm_per_jdk):
     library = native_library("failed_attaches")
     recording = jvm_per_jdk.record("FailedAttaches", library, env=environment)
     assert recording.stdout.split() == ["failed"] * 10
+
+
+def test_the_agent_loads_among_attaching_threads(jvm_per_jdk):
+    command = [*api.command(jvm_per_jdk, "Crowded"), native_library("attaching_threads")]
+    assert int(process.run(command, jvm_per_jdk.folder).stdout) > 0

@@ -1,8 +1,12 @@
 #include "agent/attaching.h"
 
 #include "jvm/events.h"
+#include "jvm/newcomers.h"
 #include "jvm/orphans.h"
+#include "jvm/vmstructs.h"
 #include "sample/threads.h"
+
+#define JNI_OF_JDK_19 0x00130000
 
 typedef jint JNICALL attach_function(JavaVM *vm, void **jni, void *arguments);
 
@@ -29,10 +33,32 @@ static jint JNICALL attach_as_daemon(JavaVM *vm, void **jni, void *arguments) {
     return attach_by(theirs->AttachCurrentThreadAsDaemon, vm, jni, arguments);
 }
 
-void attaching_watch(JavaVM *vm) {
+static void watch(JavaVM *vm) {
+    if (theirs)
+        return;
     theirs = *vm;
     ours = *theirs;
     ours.AttachCurrentThread = attach_plainly;
     ours.AttachCurrentThreadAsDaemon = attach_as_daemon;
     __atomic_store_n(vm, &ours, __ATOMIC_RELEASE);
+}
+
+jvmtiEnv *attaching_create_environment(JavaVM *vm) {
+    void *jni;
+    /* At launch the caller has no JNI yet. */
+    bool is_at_risk = (*vm)->GetEnv(vm, &jni, JNI_OF_JDK_19) == JNI_OK;
+    bool are_barred = false;
+    if (is_at_risk) {
+        vmstructs_open((const void *)(*(JNIEnv *)jni)->GetVersion);
+        watch(vm);
+        are_barred = events_bar_attaches();
+        newcomers_await();
+    }
+    jvmtiEnv *jvmti;
+    jint status = (*vm)->GetEnv(vm, (void **)&jvmti, JVMTI_VERSION_11);
+    events_admit_attaches(are_barred);
+    if (status != JNI_OK)
+        return NULL;
+    watch(vm);
+    return jvmti;
 }

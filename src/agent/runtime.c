@@ -139,8 +139,7 @@ static void init(JNIEnv *jni) {
     for (size_t i = 0; i < ARRAY_LENGTH(events); i++)
         events_switch(runtime.jvmti, events[i], true);
     threads_follow(jvmti, jni);
-    if (orphans_init(jni))
-        attaching_watch(runtime.vm);
+    orphans_init(jni);
     is_ready = true;
 }
 
@@ -153,10 +152,10 @@ static void JNICALL on_vm_init(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread) {
 }
 
 bool runtime_load(JavaVM *vm, struct error *error) {
-    jvmtiEnv *jvmti;
     if (runtime.jvmti)
         return true;
-    if ((*vm)->GetEnv(vm, (void **)&jvmti, JVMTI_VERSION_11) != JNI_OK)
+    jvmtiEnv *jvmti = attaching_create_environment(vm);
+    if (!jvmti)
         return error_set(error, "this JVM has no JVMTI 11; jtally needs JDK 11 or newer");
     runtime.vm = vm;
     runtime.jvmti = jvmti;

@@ -32,9 +32,7 @@ static uintptr_t stand_in_thread[512];
 
 /* 0 where nothing can be read. */
 static uintptr_t try_slot(uintptr_t base, int32_t index) {
-    bool is_readable =
-        base && base % WORD_BYTES == 0 && guard_can_read_word(base + index * WORD_BYTES);
-    return is_readable ? peek_slot(base, index) : 0;
+    return base && base % WORD_BYTES == 0 ? guard_try_word(base + index * WORD_BYTES) : 0;
 }
 
 static bool states_may_lack_threads(void) {
@@ -88,22 +86,20 @@ static uintptr_t own_state(JNIEnv *jni) {
 
 /* Freed memory may have been filled or reused, so anything but a live value means gone. */
 static bool is_gone(uintptr_t thread) {
-    uintptr_t field = thread + terminated_offset;
-    uint32_t value = guard_can_read_word(field) ? peek_u32(field) : 0;
+    uint32_t value = (uint32_t)guard_try_word(thread + terminated_offset);
     return value < THREAD_TERMINATED - 3 || value == THREAD_TERMINATED ||
            value > THREAD_TERMINATED + 1;
 }
 
-bool orphans_init(JNIEnv *jni) {
+void orphans_init(JNIEnv *jni) {
     terminated_offset = vmstructs_offset("JavaThread", "_terminated");
     if (!features.thread_counters || terminated_offset < 0 || is_gone(vm_thread_of(jni)) ||
         vmstructs_size("JavaThread") > (int32_t)sizeof stand_in_thread)
-        return false;
+        return;
     if (!states_may_lack_threads())
         memset(stand_in_thread, 0x40, sizeof stand_in_thread);
     state_offset = find_state_offset(jni);
     makes_second_states = state_offset && states_may_lack_threads() && features.java_version <= 21;
-    return state_offset != 0;
 }
 
 /* The JVM unlists a state before its thread ends, and never frees an orphan. All is asked twice, as
@@ -129,6 +125,8 @@ static bool disarm_along(uintptr_t state, int32_t index, int32_t back_index, int
 }
 
 bool orphans_disarm_near(uintptr_t vm_thread) {
+    if (!state_offset)
+        return true;
     /* Once the JVM is exiting, threads end unheard. */
     uintptr_t state = try_slot(vm_thread, state_offset / WORD_BYTES);
     bool has_older = disarm_along(state, next_index, next_index + 1, MAX_SEARCHED_STATES);

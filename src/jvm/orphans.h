@@ -14,9 +14,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* On a thread that has a state, as all have once thread events are on. False if the states cannot
- * be found, and then the rest does nothing. */
-bool orphans_init(JNIEnv *jni);
+/* On a thread that has a state, as all have once thread events are on. If the states cannot be
+ * found, the rest does nothing. */
+void orphans_init(JNIEnv *jni);
 
 /* On any thread, after its attach has failed. Searches the states that are about as new as that of
  * a thread which the caller keeps from ending. False if it could not search them all. */

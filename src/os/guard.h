@@ -30,3 +30,11 @@ MUST_USE bool guard_run(void (*body)(void *), void *argument);
 
 /* Asks the kernel instead, so it needs no handler. One system call; errno is kept. */
 bool guard_can_read_word(uintptr_t address);
+
+/* 0 where nothing can be read. */
+static inline uintptr_t guard_try_word(uintptr_t address) {
+    uintptr_t word = 0;
+    if (guard_can_read_word(address))
+        __builtin_memcpy(&word, (const void *)address, sizeof word);
+    return word;
+}

@@ -24,7 +24,7 @@ TLABS = {
     "none": ["-XX:-UseTLAB"],
     "tiny": ["-XX:TLABSize=2k", "-XX:-ResizeTLAB"],
     # They start smaller, or the JVM's first threads use up eden before it can be collected.
-    "huge": ["-XX:TLABSize=1m", "-XX:TLABWasteTargetPercent=100", "-XX:TLABRefillWasteFraction=1"],
+    "huge": ["-XX:TLABSize=16k", "-XX:TLABWasteTargetPercent=100", "-XX:TLABRefillWasteFraction=1"],
 }
 LAYOUTS = {
     "usual": [],

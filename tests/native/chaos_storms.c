@@ -23,6 +23,8 @@ static jmethodID run_method;
 /* A child that is forked in the middle of dlclose cannot call exit, with or without an agent. */
 static pthread_mutex_t loader_lock = PTHREAD_MUTEX_INITIALIZER;
 static atomic_bool is_loading;
+/* Since JDK 19, the first JVMTI environment crashes a JVM in which a thread is attaching. */
+static pthread_rwlock_t attach_lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
 
 JNIEXPORT jint JNICALL JNI_OnLoad(JavaVM *java, void *reserved) {
     vm = java;
@@ -37,9 +39,13 @@ JNIEXPORT jint JNICALL JNI_OnLoad(JavaVM *java, void *reserved) {
 /* Not sooner, as the first environment in a JVM changes how it runs virtual threads. */
 static void obtain_jvmti(void) {
     jvmtiCapabilities capabilities = {.can_retransform_classes = 1, .can_redefine_classes = 1};
-    if (!jvmti && ((*vm)->GetEnv(vm, (void **)&jvmti, JVMTI_VERSION_1_2) != JNI_OK ||
-                   (*jvmti)->AddCapabilities(jvmti, &capabilities) != JVMTI_ERROR_NONE))
+    if (jvmti)
+        return;
+    pthread_rwlock_wrlock(&attach_lock);
+    if ((*vm)->GetEnv(vm, (void **)&jvmti, JVMTI_VERSION_1_2) != JNI_OK ||
+        (*jvmti)->AddCapabilities(jvmti, &capabilities) != JVMTI_ERROR_NONE)
         abort();
+    pthread_rwlock_unlock(&attach_lock);
 }
 
 JNIEXPORT jboolean JNICALL Java_NativeStorms_redefine(JNIEnv *jni, jclass owner, jclass type,
@@ -65,7 +71,10 @@ static void *attach_repeatedly(void *work) {
     for (int i = 0; i < ATTACHMENTS; i++) {
         JNIEnv *jni;
         JavaVMAttachArgs arguments = {.version = JNI_VERSION_1_8, .name = "attached"};
-        if ((*vm)->AttachCurrentThreadAsDaemon(vm, (void **)&jni, &arguments) != JNI_OK)
+        pthread_rwlock_rdlock(&attach_lock);
+        jint status = (*vm)->AttachCurrentThreadAsDaemon(vm, (void **)&jni, &arguments);
+        pthread_rwlock_unlock(&attach_lock);
+        if (status != JNI_OK)
             break;
         (*jni)->CallVoidMethod(jni, work, run_method);
         (*jni)->ExceptionClear(jni);
