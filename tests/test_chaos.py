@@ -86,8 +86,9 @@ def test_another_profilers_breakpoints_may_stop_our_threads(jvm, tmp_path):
 
 
 @pytest.mark.matrix_only
-def test_checked_jni_does_not_make_generational_zgc_keep_garbage(tmp_path):
-    jvm = Jvm(jdks.find_jdk(25), "Z", tmp_path)
+@pytest.mark.parametrize("version", [21, 25])
+def test_checked_jni_does_not_make_zgc_keep_garbage(tmp_path, version):
+    jvm = Jvm(jdks.find_jdk(version), "Z", tmp_path)
     recording = jvm.record("OneObjectThreads", 1, flags=["-Xcheck:jni"])
     assert "no live heap" in recording.stderr
     assert {"alloc_space", "inuse_space"} & set(recording.profile.columns) == {"alloc_space"}

@@ -89,12 +89,12 @@ static bool acquire_sampler(JNIEnv *jni) {
     return false;
 }
 
-/* A checked IsSameObject marks the object. Generational ZGC is nearly always marking while we look,
- * so garbage would stay for good, and pass for a leak. */
+/* A checked IsSameObject marks the object. A busy concurrent collector is mostly marking while we
+ * look, so garbage would stay, and pass for a leak. */
 static bool can_follow_objects(void) {
-    if (collections.lingering_from_bytes > 0 || !vmstructs_flag_is_on("CheckJNICalls"))
+    if (!collections.is_concurrent || !vmstructs_flag_is_on("CheckJNICalls"))
         return true;
-    complain("there is no live heap, as -Xcheck:jni would make generational ZGC keep garbage");
+    complain("there is no live heap, as -Xcheck:jni would make this collector keep garbage");
     return false;
 }
 
