@@ -34,7 +34,7 @@ bool guard_can_read_word(uintptr_t address);
 /* 0 where nothing can be read. */
 static inline uintptr_t guard_try_word(uintptr_t address) {
     uintptr_t word = 0;
-    if (guard_can_read_word(address))
+    if (address && guard_can_read_word(address))
         __builtin_memcpy(&word, (const void *)address, sizeof word);
     return word;
 }
